@@ -1,0 +1,1 @@
+"""The worker loop, and one module for each job."""

@@ -1,0 +1,1 @@
+"""What the parts of Lastword agree on: messages, topics and settings."""

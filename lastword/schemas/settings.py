@@ -1,0 +1,59 @@
+"""Every setting, read from LASTWORD_* environment variables."""
+
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LASTWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    # Where things are.
+    data_dir: Path = platformdirs.user_data_path("lastword")
+    cache_dir: Path = platformdirs.user_cache_path("lastword")
+    url: str | None = None
+    token: SecretStr | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(8700, ge=0, le=65535)
+    kafka_servers: str | None = None
+    kafka_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")
+    kafka_partitions: PositiveInt = 4
+    database_url: SecretStr | None = None
+    s3_bucket: str | None = None
+    s3_prefix: str = ""
+    s3_endpoint_url: str | None = None
+
+    # The recogniser.
+    whisper_model: str | None = None
+    whisper_device: Literal["auto", "cpu", "cuda"] = "auto"
+    whisper_threads: PositiveInt | None = None
+
+    # Limits.
+    max_meeting_s: PositiveFloat = 12 * 3600
+    max_upload_bytes: PositiveInt = 4 * 1024**3
+    max_chunk_bytes: PositiveInt = 8 * 1024**2
+
+    # The rules' durations and counts.
+    window_s: float = Field(60, ge=2, le=600)
+    window_retry_s: tuple[float, ...] = (15, 30, 45, 60, 75)
+    error_retry_s: tuple[float, ...] = (15, 30)
+    reclaims: int = Field(3, ge=0)
+    flush_grace_s: float = Field(10, ge=0)
+    finish_wait_s: float = Field(600, ge=0)
+    resend_s: PositiveFloat = 600
+    dead_worker_s: PositiveFloat = 20
+    overdue_s: PositiveFloat = 600
+    idle_run_s: PositiveFloat = 600
+    idle_meeting_s: PositiveFloat = 12 * 3600
+    audio_alert_s: PositiveFloat = 3600
+    max_audio_age_s: PositiveFloat | None = None
+    upload_windows_at_once: PositiveInt = 8
+
+    @property
+    def audio_dir(self) -> Path:
+        return self.data_dir / "audio"

@@ -1,0 +1,1 @@
+"""PostgreSQL, the object store and Kafka's clients."""

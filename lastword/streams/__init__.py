@@ -1,0 +1,1 @@
+"""The stream processor, which decides what work happens when."""
