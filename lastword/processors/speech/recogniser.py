@@ -1,0 +1,63 @@
+"""What a recogniser is asked, and what it answers. Times count from the first sample given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples: TypeAlias = NDArray[np.float32]
+"""Mono audio at 16 kHz."""
+
+SAMPLES_PER_MS = 16
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word with its punctuation and its leading space, so that words join into a line."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """About one sentence, in one language, never over 20 s."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+    language: str
+    words: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Lines in order, and the stretches of clear speech that gave no usable text.
+
+    Silence, noise and music are in neither list.
+    """
+
+    lines: list[Line]
+    unheard: list[tuple[int, int]]
+
+
+class Recogniser(Protocol):
+    def transcribe(
+        self,
+        samples: Samples,
+        *,
+        language: str | None,
+        spoken: Mapping[str, int],
+        progress: Callable[[], None],
+    ) -> Heard:
+        """Transcribe one window. The same arguments always give the same result.
+
+        With no `language` it is detected turn by turn, leaning on `spoken`: the milliseconds of
+        speech per language earlier in the meeting. `progress` is called after each decode.
+        """
+
+    def check(self) -> None:
+        """Make one small pass through the model, and raise if it fails on everything."""
