@@ -2,4 +2,11 @@
 
 from rich.console import Console
 
-console = Console(stderr=True, soft_wrap=True, markup=False, highlight=False, emoji=False)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit, but the stack's work matters more than its commentary."""
+        self.quiet = True
+
+
+console = _Console(stderr=True, soft_wrap=True, markup=False, highlight=False, emoji=False)

@@ -11,6 +11,8 @@ from typing import Self
 import httpx
 from pydantic import SecretStr
 
+from lastword.cli.run import Role
+from lastword.cli.settings_errors import variable
 from lastword.cli.stack.child import Program
 from lastword.cli.stack.errors import StackError
 from lastword.cli.stack.folder import Address, Announcement, DataFolder
@@ -22,11 +24,10 @@ from lastword.cli.stack.signals import stop_signals_interrupt
 from lastword.cli.stack.supervisor import Supervisor
 from lastword.schemas.settings import Settings
 
-WORKERS = ("recogniser", "uploads", "housekeeping")
-ALL_ROLES = ("gateway", "stream", *WORKERS)
+ALL_ROLES: tuple[str, ...] = tuple(role.value for role in Role)
 
 # Nothing new comes in; the jobs in hand finish; then the servers that they needed go.
-_DRAIN_ORDER = (("gateway",), ("stream", *WORKERS), (Kafka.name, Postgres.name))
+_DRAIN_ORDER = ({Role.GATEWAY}, set(Role) - {Role.GATEWAY}, {Kafka.name, Postgres.name})
 _JOB_WAIT_S = 60
 _SERVER_WAIT_S = 300
 _READY_WAIT_S = 900
@@ -132,11 +133,11 @@ class Stack:
                 except httpx.TransportError:
                     return False
 
-            self._supervisor.wait_until(answers, "gateway", _READY_WAIT_S)
+            self._supervisor.wait_until(answers, Role.GATEWAY, _READY_WAIT_S)
 
 
 def _as_variables(settings: Settings) -> dict[str, str]:
-    return {f"LASTWORD_{name.upper()}": _as_text(value) for name, value in settings}
+    return {variable(name): _as_text(value) for name, value in settings}
 
 
 def _as_text(value: object) -> str:

@@ -1,0 +1,3 @@
+from lastword.cli.main import app
+
+app(prog_name="lastword")

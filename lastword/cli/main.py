@@ -1,0 +1,62 @@
+"""The `lastword` command. Commands import what they need when they run, so that help is quick."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from lastword.cli.doctor import doctor
+from lastword.cli.errors import Problem
+from lastword.cli.run import run
+from lastword.cli.up import up
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if (line := _explain(error)) is None:
+                raise
+            typer.echo(f"lastword: {line}", err=True)
+            raise typer.Exit(1) from None
+
+
+def _explain(error: Exception) -> str | None:
+    """One line for an error that the user can put right. Any other is a bug: it gets a traceback."""
+    from lastword.cli.settings_errors import settings_problems
+    from lastword.processors.speech.models import ModelError
+    from lastword.storage.errors import Unavailable
+
+    if isinstance(error, Problem | ModelError | Unavailable):
+        return str(error)
+    return " ".join(settings_problems(error)) or None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_show_locals=False,  # Locals hold tokens and words.
+)
+app.command()(up)
+app.command()(doctor)
+app.command()(run)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"lastword {version('lastword')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A meeting recorder that never loses the last word and never keeps the audio."""

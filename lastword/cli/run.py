@@ -1,0 +1,36 @@
+"""`lastword run`: one role, in the foreground."""
+
+import logging
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Role(StrEnum):
+    GATEWAY = "gateway"
+    STREAM = "stream"
+    RECOGNISER = "recogniser"
+    UPLOADS = "uploads"
+    HOUSEKEEPING = "housekeeping"
+
+
+def run(role: Annotated[Role, typer.Argument(help="The part of Lastword to run.")]) -> None:
+    """Run one role against an existing Kafka and PostgreSQL, until SIGTERM."""
+    from lastword.schemas.settings import Settings
+
+    settings = Settings()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    match role:
+        case Role.GATEWAY:
+            from lastword.gateway.server import serve
+
+            serve(settings)
+        case Role.STREAM:
+            from lastword.streams import app
+
+            app.run(settings)
+        case _:
+            from lastword.processors import workers
+
+            workers.run(settings, role.value)

@@ -1,0 +1,48 @@
+"""`lastword up`: the whole stack, in the foreground."""
+
+import signal
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlencode
+
+import typer
+
+from lastword.cli.run import Role
+
+if TYPE_CHECKING:
+    from lastword.cli.stack import Stack
+
+_PORT_HELP = "The web page's port. By default 8700, or a free one if that is taken."
+
+
+def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None) -> None:
+    """Start everything on this machine, and print a sign-in link."""
+    from lastword.cli.stack import Stack
+    from lastword.cli.stack.progress import console
+    from lastword.schemas.settings import Settings
+
+    settings = Settings() if port is None else Settings(port=port)
+    console.print(f"Starting Lastword on {settings.data_dir}")
+    with Stack(settings, [role for role in Role if role != Role.RECOGNISER]) as stack:
+        try:
+            _start_recogniser(stack)
+            console.print("Lastword is running; Ctrl-C stops it. Sign in at:")
+            typer.echo(f"{stack.address.url}/?{urlencode({'token': stack.address.token})}")
+            while True:
+                signal.pause()
+        except KeyboardInterrupt:
+            console.print("Stopping once the jobs in hand are done. Ctrl-C again stops at once.")
+
+
+def _start_recogniser(stack: "Stack") -> None:
+    """The model is fetched here rather than by the worker, so that its progress can be seen."""
+    from lastword.cli.stack.progress import console
+    from lastword.processors.speech.models import ModelError, fetch_model
+
+    wait = stack.wait_until_ready
+    try:
+        fetch_model(stack.settings)
+    except ModelError as error:
+        console.print(f"{error} Until then, meetings are recorded and wait to be transcribed.")
+        wait = stack.wait_until_listening
+    stack.start_role(Role.RECOGNISER)
+    wait()
