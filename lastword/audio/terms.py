@@ -1,0 +1,51 @@
+"""The words that the package's modules share."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 16_000
+SAMPLES_PER_MS = RATE // 1000
+UPLOAD_MIME_TYPE = "audio/x-matroska;codecs=flac"
+
+# Browsers stamp packets by a clock that wavers by some milliseconds. A step past this is a jump.
+JUMP_MS = 100
+
+Samples = NDArray[np.float32]
+
+
+class BadAudio(Exception):
+    """Input that cannot be used. The message is one line, fit to show to the user."""
+
+
+class Span(NamedTuple):
+    start_ms: int
+    end_ms: int
+
+
+class Packet(NamedTuple):
+    start_ms: float
+    duration_ms: float
+    data: bytes
+
+    @property
+    def end_ms(self) -> float:
+        return self.start_ms + self.duration_ms
+
+
+class Loss(NamedTuple):
+    """A break between packets. It has no bytes if they never arrived."""
+
+    unreadable_bytes: int = 0
+
+
+class Piece(NamedTuple):
+    """Mono samples at RATE, the first of which is the run's sample number `start`."""
+
+    start: int
+    samples: Samples
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.samples)
