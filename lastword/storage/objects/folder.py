@@ -24,6 +24,7 @@ from lastword.storage.objects.store import PURGE_ROUNDS, Missing, checked_folder
 MARK = ".lastword"
 PRIVATE = 0o700
 RACE_ROUNDS = 50
+NO_SUCH_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 
 class FolderStore:
@@ -104,7 +105,8 @@ class FolderStore:
         raise busy(self.root)
 
     def remove(self, file: Path) -> None:
-        file.unlink(missing_ok=True)
+        with suppress(*NO_SUCH_FILE):
+            file.unlink()
         self.prune(file.parent)
 
     def prune(self, folder: Path) -> None:
@@ -130,7 +132,7 @@ class FolderStore:
         """A file that is not there is Missing only if the store itself is."""
         try:
             yield
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        except NO_SUCH_FILE:
             self.check()
             raise Missing(key) from None
 
