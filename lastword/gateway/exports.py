@@ -1,12 +1,16 @@
 """A meeting as a file. In every format, what people typed or said stays text."""
 
+from __future__ import annotations
+
 import html
 import re
 from collections.abc import Callable, Iterator
 from enum import StrEnum
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from lastword.gateway.models import Export, Gap, Segment
+if TYPE_CHECKING:  # `lastword --help` needs ExportFormat, and should not wait for pydantic.
+    from lastword.gateway.models import Export, Gap, Segment
 
 
 class ExportFormat(StrEnum):
@@ -50,25 +54,21 @@ def as_json(export: Export) -> str:
 
 
 def as_txt(export: Export) -> str:
-    def line(entry: Segment | Gap) -> str:
-        return unheard(entry) if isinstance(entry, Gap) else spoken(entry)
-
-    lines = (f"[{position(entry.start_ms)}] {line(entry)}" for entry in timeline(export))
+    lines = (f"[{start}] {text}" for start, text in timeline(export, spoken, unheard))
     return blocks(one_line(export.title), "\n".join(notes(export)), "\n".join(lines))
 
 
 def as_md(export: Export) -> str:
-    def paragraph(entry: Segment | Gap) -> str:
-        if isinstance(entry, Gap):
-            return f"*{unheard(entry)}*"
-        speaker = markdown_text(entry.speaker or "")
-        return f"{speaker and f'**{speaker}:** '}{markdown_text(entry.text)}"
+    def paragraph(segment: Segment) -> str:
+        speaker = markdown_text(segment.speaker or "")
+        return f"{speaker and f'**{speaker}:** '}{markdown_text(segment.text)}"
 
+    paragraphs = timeline(export, paragraph, lambda gap: f"*{unheard(gap)}*")
     # Users' text never starts a line, where Markdown has a second set of rules.
     return blocks(
         f"# {markdown_text(export.title)}",
         *(f"> {markdown_text(note)}" for note in notes(export)),
-        *(f"`{position(entry.start_ms)}` {paragraph(entry)}" for entry in timeline(export)),
+        *(f"`{start}` {text}" for start, text in paragraphs),
     )
 
 
@@ -99,9 +99,14 @@ FORMATS: dict[ExportFormat, tuple[str, Callable[[Export], str]]] = {
 }
 
 
-def timeline(export: Export) -> list[Segment | Gap]:
-    entries: list[Segment | Gap] = [*export.segments, *export.gaps]
-    return sorted(entries, key=lambda entry: entry.start_ms)
+def timeline(
+    export: Export, segment_text: Callable[[Segment], str], gap_text: Callable[[Gap], str]
+) -> list[tuple[str, str]]:
+    """The start and the text of every segment, with the gaps in their places."""
+    entries = [(segment.start_ms, segment_text(segment)) for segment in export.segments]
+    entries += [(gap.start_ms, gap_text(gap)) for gap in export.gaps]
+    entries.sort(key=lambda entry: entry[0])
+    return [(position(start_ms), text) for start_ms, text in entries]
 
 
 def cues(export: Export) -> Iterator[Segment]:

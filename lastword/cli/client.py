@@ -1,0 +1,188 @@
+"""A client of the HTTP API that waits out restarts and outages, and fails in one line."""
+
+import io
+import ipaddress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import BinaryIO, Self
+
+import httpx
+from pydantic import ValidationError
+
+from lastword.cli.errors import Problem
+from lastword.gateway.exports import ExportFormat, one_line
+from lastword.gateway.models import Meeting
+from lastword.schemas.vocabulary import State
+
+PATIENCE_S = 300  # Well past a database failover, which takes up to 120 s.
+PAUSE_S = 0.25
+PIECE_BYTES = 1024**2
+TIMEOUT = httpx.Timeout(30, connect=5)
+UPLOAD_TIMEOUT = httpx.Timeout(300, connect=5)  # The answer waits until all of it is durable.
+TRY_AGAIN = {429, 502, 503, 504}
+AT_REST = {State.AWAITING_SPEAKERS, State.AWAITING_REVIEW, State.CONFIRMED, State.FAILED}
+
+
+class Refused(Problem):
+    """The server answered, and said no."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    """`local` is for a stack on this machine: it may still be starting, and needs no proxy.
+
+    `on_wait` is told the reason each time a call has to be tried again.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        *,
+        local: bool = False,
+        on_wait: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        base = _base_url(url)
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise Problem("LASTWORD_TOKEN holds characters that no token has: copy it again.")
+        self.url = str(base).rstrip("/")
+        self.patience_s: float = PATIENCE_S
+        self._on_wait = on_wait
+        self._known_to_exist = local
+        self._http = httpx.Client(
+            base_url=base,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=TIMEOUT,
+            # Given a transport, httpx ignores the proxy variables but still reads SSL_CERT_FILE.
+            transport=httpx.HTTPTransport() if local or _is_loopback(base.host) else None,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def create_meeting(self, title: str, language: str | None = None) -> Meeting:
+        body = {"title": title, "language": language, "confirm_speakers": False}
+        return self._as_meeting(self._call(lambda: self._http.post("/api/meetings", json=body)))
+
+    def upload(
+        self, meeting_id: str, file: BinaryIO, on_sent: Callable[[int, int], None] = lambda *_: None
+    ) -> None:
+        """Sends a recording, which ends the meeting. `on_sent` gets the bytes so far and in all."""
+        size = file.seek(0, io.SEEK_END)
+        sent_whole = 0
+
+        def pieces() -> Iterator[bytes]:
+            nonlocal sent_whole
+            file.seek(0)
+            while left := size - file.tell():
+                if not (piece := file.read(min(left, PIECE_BYTES))):
+                    raise Problem("The file shrank while it was being sent: try again.")
+                yield piece
+                on_sent(file.tell(), size)
+            sent_whole += 1
+
+        def put() -> httpx.Response:
+            maybe_stored = sent_whole > 0
+            response = self._http.put(
+                f"/api/meetings/{meeting_id}/upload",
+                content=pieces(),
+                headers={"Content-Length": str(size), "Content-Type": "application/octet-stream"},
+                timeout=UPLOAD_TIMEOUT,
+            )
+            # "Already ended", by an earlier try whose answer was lost.
+            return httpx.Response(202) if maybe_stored and response.status_code == 409 else response
+
+        self._call(put)
+
+    def meeting(self, meeting_id: str) -> Meeting:
+        return self._as_meeting(self._call(lambda: self._http.get(f"/api/meetings/{meeting_id}")))
+
+    def follow(self, meeting_id: str) -> Iterator[Meeting]:
+        """The meeting, again and again, until the work on it is done and its audio is deleted."""
+        while True:
+            meeting = self.meeting(meeting_id)
+            yield meeting
+            if meeting.state in AT_REST and meeting.audio == "deleted":
+                return
+            time.sleep(PAUSE_S)
+
+    def export(self, meeting_id: str, format: ExportFormat) -> bytes:
+        path = f"/api/meetings/{meeting_id}/export"
+        return self._call(lambda: self._http.get(path, params={"format": format})).content
+
+    def erase(self, meeting_id: str) -> None:
+        try:
+            self._call(lambda: self._http.delete(f"/api/meetings/{meeting_id}"))
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+
+    def _call(self, send: Callable[[], httpx.Response]) -> httpx.Response:
+        give_up_at = None
+        while True:
+            pause_s = PAUSE_S
+            try:
+                response = send()
+            except httpx.RequestError as error:
+                cause = one_line(str(error)).rstrip(".") or type(error).__name__
+                if not self._known_to_exist:
+                    raise Problem(
+                        f"Cannot reach {self.url} ({cause}): start the server, or check "
+                        "LASTWORD_URL."
+                    ) from error
+                reason = f"{self.url} does not answer."
+            else:
+                self._known_to_exist = True
+                if response.is_success:
+                    return response
+                reason = self._explain(response)
+                if response.status_code not in TRY_AGAIN:
+                    raise Refused(response.status_code, reason)
+                with suppress(KeyError, ValueError):
+                    pause_s = max(PAUSE_S, int(response.headers["Retry-After"]))
+            now = time.monotonic()
+            give_up_at = give_up_at or now + self.patience_s
+            if now >= give_up_at:
+                raise Problem(f"Gave up after {self.patience_s:g} s: {reason}")
+            self._on_wait(reason)
+            time.sleep(min(pause_s, give_up_at - now))
+
+    def _explain(self, response: httpx.Response) -> str:
+        if response.status_code == 401:
+            return f"{self.url} needs its own token: set LASTWORD_TOKEN to it."
+        with suppress(ValueError, KeyError, TypeError):
+            if isinstance(detail := response.json()["detail"], str):
+                return one_line(detail)
+        return f"{self.url} answered {response.status_code} {response.reason_phrase}."
+
+    def _as_meeting(self, response: httpx.Response) -> Meeting:
+        try:
+            return Meeting.model_validate_json(response.content)
+        except ValidationError:
+            raise Problem(
+                f"{self.url} does not answer as this version of Lastword does: check LASTWORD_URL."
+            ) from None
+
+
+def _base_url(text: str) -> httpx.URL:
+    """Drops what may be secret, such as a sign-in link's token, since messages show the URL."""
+    with suppress(httpx.InvalidURL, UnicodeError):
+        url = httpx.URL(text.strip())
+        url.host.encode("idna")  # As the resolver will, which refuses "a..b" with this error.
+        if url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65536:
+            return url.copy_with(username="", password="", query=None, fragment=None)
+    raise Problem("LASTWORD_URL is not a web address: write it like http://127.0.0.1:8700.")
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
