@@ -8,6 +8,7 @@ import struct
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from lastword.audio.codec import Codec
 from lastword.audio.containers import ebml
@@ -58,9 +59,9 @@ def cluster(start_ms: int, samples: Samples) -> bytes:
     return ebml.write(ebml.CLUSTER, ebml.write(ebml.TIMESTAMP, start_ms), *blocks)
 
 
-def _quantized(samples: Samples) -> np.typing.NDArray[np.int32]:
+def _quantized(samples: Samples) -> NDArray[np.int32]:
     """Integers, with frames that are louder than full scale turned down instead of clipped."""
     starts = np.arange(0, len(samples), _FRAME)
     peaks = np.maximum(1, np.maximum.reduceat(np.abs(samples), starts))
     scaled = samples / np.repeat(peaks, _FRAME)[: len(samples)]
-    return np.rint(scaled * (2**23 - 1)).astype(np.int32) << 8
+    return np.asarray(np.rint(scaled * (2**23 - 1)) * 2**8, np.int32)

@@ -123,7 +123,7 @@ class Recording:
                     yield from _decoded(decoder, packet)
 
     def _fits(self, chunks: Sequence[bytes]) -> bool:
-        """Whether nearly all packets decode, each to the length that the timestamps leave for it."""
+        """Whether nearly all packets decode, to the lengths that their timestamps leave."""
         decoder = self._track.codec.decoder()
         items = self._track.demux([b"".join(chunks)])
         packets = [item for item in items if isinstance(item, Packet)][:200]

@@ -1,35 +1,27 @@
-"""An uploaded file, checked and then re-cut into chunks like a recorder's."""
+"""An uploaded file, re-cut into chunks like a recorder's."""
 
 import heapq
-import io
 import math
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import av
-
 from lastword.audio import lossless
-from lastword.audio.ffmpeg import open_sealed
+from lastword.audio.framing import is_cut_short
+from lastword.audio.probe import probe
 from lastword.audio.source import Source
-from lastword.audio.terms import SAMPLES_PER_MS, BadAudio, Piece, Span
+from lastword.audio.terms import JUMP_MS, SAMPLES_PER_MS, Piece, Span
 from lastword.audio.timeline import lay_out, render
 
 _CHUNK_MS = 20_000
 
 
-def check_upload(file: BinaryIO, max_ms: int) -> int | None:
-    if not file.seek(0, io.SEEK_END):
-        raise BadAudio("The file is empty.")
-    try:
-        with open_sealed(file) as container:
-            if not container.streams.audio:
-                raise BadAudio("The file has no sound.")
-            return container.duration and container.duration // 1000
-    except av.FFmpegError:
-        raise BadAudio("The file is not audio or video.") from None
-
-
 class Upload:
+    """Yields chunks of UPLOAD_MIME_TYPE, the same ones each time, or BadAudio before the first.
+
+    After the last, `truncated` says that the file breaks off, and `too_long` that audio past
+    max_ms was left out.
+    """
+
     def __init__(self, file: BinaryIO, max_ms: int) -> None:
         self._file = file
         self._max_ms = max_ms
@@ -37,18 +29,32 @@ class Upload:
         self.too_long = False
 
     def __iter__(self) -> Iterator[bytes]:
+        contents = probe(self._file)
+        sources = [Source(self._file, index) for index in contents.tracks]
+        pieces = heapq.merge(*map(lay_out, sources), key=lambda piece: piece.start)
         header = lossless.HEADER
-        pieces = heapq.merge(lay_out(Source(self._file, 0)), key=lambda piece: piece.start)
-        for span, within in _slots(pieces, self._max_ms):
-            samples, covered = render(within, span)
-            yield header + b"".join(
-                lossless.cluster(a, samples[(a - span.start_ms) * 16 : (b - span.start_ms) * 16])
-                for a, b in covered
-            )
-            header = b""
+        for slot, within in _slots(self._up_to_limit(pieces)):
+            if chunk := _chunk(slot, within):
+                yield header + chunk
+                header = b""
+        self.truncated = not self.too_long and (
+            all(source.ended_early for source in sources)
+            or is_cut_short(self._file, contents.container_format)
+        )
+
+    def _up_to_limit(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        limit = self._max_ms * SAMPLES_PER_MS
+        for piece in pieces:
+            if piece.start < limit:
+                yield Piece(piece.start, piece.samples[: limit - piece.start])
+            # A file of just the allowed length still has its last frame's padding.
+            if piece.end > limit + JUMP_MS * SAMPLES_PER_MS:
+                self.too_long = True
+                return
 
 
-def _slots(pieces: Iterator[Piece], max_ms: int) -> Iterator[tuple[Span, list[Piece]]]:
+def _slots(pieces: Iterator[Piece]) -> Iterator[tuple[Span, list[Piece]]]:
+    """Each chunk's span, and the pieces that reach into it."""
     held: list[Piece] = []
     start_ms = 0
     for piece in pieces:
@@ -56,7 +62,18 @@ def _slots(pieces: Iterator[Piece], max_ms: int) -> Iterator[tuple[Span, list[Pi
             if held:
                 yield Span(start_ms, start_ms + _CHUNK_MS), held
             start_ms += _CHUNK_MS
-            held = [p for p in held if p.end > start_ms * SAMPLES_PER_MS]
+            held = [kept for kept in held if kept.end > start_ms * SAMPLES_PER_MS]
         held.append(piece)
-    if held:
-        yield Span(start_ms, math.ceil(max(p.end for p in held) / SAMPLES_PER_MS)), held
+    end_ms = math.ceil(max((piece.end for piece in held), default=0) / SAMPLES_PER_MS)
+    for at_ms in range(start_ms, end_ms, _CHUNK_MS):
+        yield Span(at_ms, at_ms + _CHUNK_MS), held
+
+
+def _chunk(slot: Span, pieces: list[Piece]) -> bytes:
+    """A cluster for each unbroken part of the slot, so that its holes stay holes."""
+    samples, covered = render(pieces, slot)
+    by_ms = samples.reshape(-1, SAMPLES_PER_MS)
+    return b"".join(
+        lossless.cluster(start_ms, by_ms[start_ms - slot.start_ms : end_ms - slot.start_ms].ravel())
+        for start_ms, end_ms in covered
+    )

@@ -13,6 +13,7 @@ CLUSTER, TIMESTAMP, POSITION, PREV_SIZE = 0x1F43B675, 0xE7, 0xA7, 0xAB
 SIMPLE_BLOCK, BLOCK_GROUP, BLOCK = 0xA3, 0xA0, 0xA1
 
 UNKNOWN_SIZE = b"\x01" + b"\xff" * 7
+UNKNOWN_SIZES = (2**7 - 1, 2**56 - 1)  # As read back, in the two widths that muxers write.
 
 
 class Element(NamedTuple):

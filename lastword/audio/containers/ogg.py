@@ -85,6 +85,11 @@ def read_header(opening: bytes) -> OggTrack:
     raise ValueError("no audio track")
 
 
+def ends_mid_page(data: bytes) -> bool:
+    pages = list(_pages(data[max(0, data.rfind(_MAGIC)) :]))
+    return any(isinstance(page, _Page) and page.granule is None for page in pages)
+
+
 def _joined(stretches: Sequence[bytes], serial: int | None) -> Iterator[_Page | Loss]:
     """One stream's pages, with each packet whole on the page where it ends."""
     number, begun = -1, b""
