@@ -1,6 +1,8 @@
 """Names a process in a way that survives the reuse of its id."""
 
+import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import psutil
@@ -9,18 +11,24 @@ from pydantic import BaseModel
 
 class Identity(BaseModel):
     pid: int
-    started_s: float
+    started: str
 
     @classmethod
     def of(cls, pid: int) -> Self:
-        return cls(pid=pid, started_s=psutil.Process(pid).create_time())
+        return cls(pid=pid, started=_started(psutil.Process(pid)))
 
     def process(self) -> psutil.Process | None:
         """The process, if it is still alive."""
         with suppress(psutil.Error):
             process = psutil.Process(self.pid)
-            # Linux derives start times from the boot time, which it rounds to a second.
-            same = abs(process.create_time() - self.started_s) < 1.5
-            if same and process.status() != psutil.STATUS_ZOMBIE:
+            if _started(process) == self.started and process.status() != psutil.STATUS_ZOMBIE:
                 return process
         return None
+
+
+def _started(process: psutil.Process) -> str:
+    if sys.platform == "linux":
+        # Linux's start times move whenever the clock is set; their distance from the boot does not.
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{process.create_time() - psutil.boot_time():.2f} s into boot {boot}"
+    return str(process.create_time())

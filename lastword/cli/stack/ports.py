@@ -52,9 +52,10 @@ class Ports(ExitStack):
         except OSError as error:
             return error.strerror
         self._locks.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._locks / str(port), thread_local=False, blocking=False)
+        lock = self._locks / str(port)
         try:
-            self.enter_context(lock)
+            self.enter_context(FileLock(lock, thread_local=False, blocking=False))
         except TimeoutError:
             return "another Lastword is using it"
+        self.callback(lock.unlink, missing_ok=True)
         return None
