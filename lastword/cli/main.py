@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from lastword.cli.doctor import doctor
 from lastword.cli.errors import Problem
 from lastword.cli.run import run
+from lastword.cli.transcribe import transcribe
 from lastword.cli.up import up
 
 
@@ -40,6 +41,7 @@ app = typer.Typer(
     pretty_exceptions_show_locals=False,  # Locals hold tokens and words.
 )
 app.command()(up)
+app.command()(transcribe)
 app.command()(doctor)
 app.command()(run)
 
