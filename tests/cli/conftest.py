@@ -1,0 +1,89 @@
+"""A stand-in for the gateway, to give the command line answers that the real one rarely does."""
+
+import json
+import os
+import threading
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from lastword.cli import client
+
+FINISHED = {
+    "id": "m",
+    "title": "Talk",
+    "language": None,
+    "confirm_speakers": False,
+    "created_at": "2027-01-04T09:00:00Z",
+    "state": "awaiting_review",
+    "transcript_complete": True,
+    "audio": "deleted",
+    "audio_deleted_at": None,
+    "progress": {"windows": 2, "settled": 2},
+    "runs": [],
+    "gaps": [],
+    "notices": [],
+}
+CALLS = {"POST": "create", "PUT": "upload", "GET": "poll", "DELETE": "erase"}
+
+
+class Gateway(HTTPServer):
+    """Each call takes its next answer from `script`, and succeeds once that has run out.
+
+    An answer is a meeting's changed fields, a status with a body, or None to hang up; or a function
+    that returns one of them.
+    """
+
+    token = "secret"
+    transcript = "[00:00:00] 감사합니다.\n".encode()
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = defaultdict(list)
+        self.calls = []
+        self.bodies = {}
+        self.paths = {}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        gateway = self.server
+        call = "export" if "/export" in self.path else CALLS[self.command]
+        gateway.calls.append(call)
+        gateway.paths[call] = self.path
+        gateway.bodies[call] = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.headers["Authorization"] != f"Bearer {gateway.token}":
+            answer = 401, {"detail": "Not signed in."}
+        elif gateway.script[call]:
+            answer = gateway.script[call].pop(0)
+        else:
+            answer = (200, gateway.transcript) if call == "export" else {}
+        if (answer := answer() if callable(answer) else answer) is None:
+            return
+        status, body = (200, FINISHED | answer) if isinstance(answer, dict) else answer
+        self.send_response(status)
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+    do_POST = do_PUT = do_GET = do_DELETE = answer
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def gateway(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith("LASTWORD_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    with Gateway() as server:
+        monkeypatch.setenv("LASTWORD_URL", server.url)
+        monkeypatch.setenv("LASTWORD_TOKEN", server.token)
+        monkeypatch.setenv("LASTWORD_DATA_DIR", str(tmp_path / "data"))
+        monkeypatch.setattr(client, "PAUSE_S", 0.001)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
