@@ -1,0 +1,111 @@
+"""Checks Whisper's words against the voice, phrase by phrase: it reports success while wrong."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from lastword.processors.speech.activity import CLEAR, LIKELY, Activity, Span
+from lastword.processors.speech.network import Decoding, Guess
+from lastword.processors.speech.phrases import Pack, Phrase
+from lastword.processors.speech.timing import place
+
+SLACK_MS = 150  # How far a word's times may be off.
+# Speech with no word over it: enough for a redo, and enough for a gap. Whisper leaves out "um" and
+# false starts, so it takes more between words than in a phrase that has no words at all.
+SUSPECT_MS, SUSPECT_WORDLESS_MS = 600, 300
+UNHEARD_MS, UNHEARD_WORDLESS_MS = 2000, 400
+
+MAX_LETTERS_PER_S = 35  # Twice the pace of quick English.
+# Four times in a row, and 30 letters in all: people rarely do this, and Whisper often does.
+REPETITION = re.compile(r"(.{1,80}?)\1{3,}")
+MIN_LOOP_LETTERS = 30
+
+# Words on a faint phrase are kept only if Whisper believes in them, and in there being speech.
+MIN_WORD_CHANCE = 0.3
+MAX_NO_SPEECH = 0.5
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One try at one phrase. Times are in the window."""
+
+    phrase: Phrase
+    language: str
+    guesses: list[Guess]
+    repeats: bool
+    missed: Span
+    """Of the stretches with no word, the one with the most speech."""
+    missed_ms: int
+    missed_clear_ms: int
+
+    @property
+    def suspect(self) -> bool:
+        enough_ms = SUSPECT_MS if self.guesses else SUSPECT_WORDLESS_MS
+        return self.repeats or (self.missed_ms >= enough_ms and not self.phrase.faint)
+
+    @property
+    def unheard(self) -> bool:
+        return self.missed_clear_ms >= (UNHEARD_MS if self.guesses else UNHEARD_WORDLESS_MS)
+
+    @property
+    def wrong(self) -> bool:
+        return self.repeats or self.unheard
+
+    def improves_on(self, earlier: "Draft") -> bool:
+        """The earlier try had more context, so it stands unless this one is plainly better."""
+        if earlier.repeats:
+            return bool(self.guesses) and (not self.repeats or self.missed_ms <= earlier.missed_ms)
+        more_words = len(self.guesses) > len(earlier.guesses)
+        return more_words and self.missed_ms < earlier.missed_ms
+
+
+def make_drafts(activity: Activity, pack: Pack, language: str, decoding: Decoding) -> list[Draft]:
+    """One draft for each phrase. Words that cannot be right are left out, and so count as missed."""
+    looping = _looping(decoding.guesses)
+    placed = place(activity, pack, decoding.guesses)
+    drafts = []
+    for phrase in pack:
+        own = {at: guess for at, (home, guess) in enumerate(placed) if home == phrase}
+        guesses = list(own.values())
+        repeats = not looping.isdisjoint(own)
+        cut_short = not decoding.finished and (repeats or len(placed) - 1 in own)
+        if cut_short or _crammed(phrase, guesses) or _imagined(phrase, guesses, decoding):
+            guesses, repeats = [], False
+        missed = max(_wordless(phrase, guesses), key=lambda span: activity.speech_ms(span, LIKELY))
+        missed_ms, clear_ms = (activity.speech_ms(missed, chance) for chance in (LIKELY, CLEAR))
+        drafts.append(Draft(phrase, language, guesses, repeats, missed, missed_ms, clear_ms))
+    return drafts
+
+
+def _crammed(phrase: Phrase, guesses: Sequence[Guess]) -> bool:
+    letters = sum(len(guess.text) for guess in guesses)
+    return letters > 15 + MAX_LETTERS_PER_S * phrase.span.length_ms / 1000
+
+
+def _imagined(phrase: Phrase, guesses: Sequence[Guess], decoding: Decoding) -> bool:
+    if not phrase.faint or not guesses:
+        return False
+    chance = fmean(guess.chance for guess in guesses)
+    return chance < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
+
+
+def _wordless(phrase: Phrase, guesses: Sequence[Guess]) -> list[Span]:
+    """The stretches before, between and after the words; many are empty."""
+    starts = [phrase.span.start_ms, *(guess.span.end_ms + SLACK_MS for guess in guesses)]
+    ends = [*(guess.span.start_ms - SLACK_MS for guess in guesses), phrase.span.end_ms]
+    return [Span(start, max(start, end)) for start, end in zip(starts, ends, strict=True)]
+
+
+def _looping(guesses: Sequence[Guess]) -> set[int]:
+    """The numbers of the words that belong to a long repetition."""
+    texts = [re.sub(r"\W", "", guess.text.lower()) for guess in guesses]
+    ends = list(itertools.accumulate(map(len, texts)))
+    return {
+        at
+        for match in REPETITION.finditer("".join(texts))
+        if len(match[0]) >= MIN_LOOP_LETTERS
+        for at, end in enumerate(ends)
+        if match.start() < end <= match.end()
+    }

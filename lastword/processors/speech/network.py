@@ -1,0 +1,156 @@
+"""Whisper's own passes, each callable alone so that one encoding serves all the others."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import ctranslate2
+import numpy as np
+import tokenizers
+from faster_whisper.feature_extractor import FeatureExtractor
+from faster_whisper.tokenizer import Tokenizer
+from numpy.typing import NDArray
+
+from lastword.processors.speech.activity import Span
+from lastword.processors.speech.device import device, threads
+from lastword.processors.speech.models import FIX, ModelError, fetch_model, model_name
+from lastword.processors.speech.recogniser import SAMPLES_PER_MS, Samples
+from lastword.schemas.settings import Settings
+
+Encoding: TypeAlias = NDArray[np.floating[Any]]
+"""The encoder's output: one row for each STEP_MS of its input."""
+
+STEP_MS = 20
+INPUT_MS = 30_000
+MAX_TOKENS = 224
+BEAMS = 5
+# A CPU's batch is bounded by memory: about 150 MB an input with Whisper small.
+BATCH_SIZES = {"cpu": 3, "cuda": 16}
+COMPUTE_TYPES = {"cpu": "int8", "cuda": "float16"}
+
+
+@dataclass(frozen=True)
+class Input:
+    encoding: Encoding
+    length_ms: int
+    """The audio's length, without the silence that fills the rest of the encoding."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A word as Whisper gave it, not yet checked."""
+
+    span: Span
+    text: str
+    chance: float
+
+
+@dataclass(frozen=True)
+class Decoding:
+    guesses: list[Guess]
+    finished: bool
+    """False if Whisper was still writing when it ran out of tokens."""
+    no_speech: float
+
+
+class Network:
+    def __init__(self, settings: Settings) -> None:
+        # Without it CTranslate2 hands its large buffers back to the system after every layer, and
+        # a third of the encoder's time goes on page faults.
+        os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "200")
+        folder, where = fetch_model(settings), device(settings)
+        self.batch_size = BATCH_SIZES[where]
+        self._on_gpu = where == "cuda"
+        try:
+            self._model = ctranslate2.models.Whisper(
+                str(folder),
+                device=where,
+                compute_type=COMPUTE_TYPES[where],
+                intra_threads=threads(settings),
+            )
+            self._vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # The tokenizer raises nothing narrower.
+            raise ModelError(
+                f"Cannot load {model_name(settings)} on {where} ({' '.join(str(error).split())}): "
+                f"check {folder} and LASTWORD_WHISPER_DEVICE, or {FIX}."
+            ) from error
+        self.multilingual: bool = self._model.is_multilingual
+        self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        self._suppressed = [-1, *self._tokenizer("en").non_speech_tokens]
+
+    def encode(self, samples: Samples, length_ms: int = INPUT_MS) -> Input:
+        """Encode `samples`, filled with silence to `length_ms`."""
+        padded = np.pad(samples, (0, length_ms * SAMPLES_PER_MS - len(samples)))
+        features = _stacked([self._features(padded, padding=0)])
+        encoding = np.array(self._model.encode(features, to_cpu=self._on_gpu))[0]
+        return Input(encoding, len(samples) // SAMPLES_PER_MS)
+
+    def languages(self, source: Input, span: Span) -> dict[str, float]:
+        """The chance of each language in one part of an input."""
+        # Shown only a part's rows, the decoder judges that part, for a fiftieth of the cost of
+        # encoding it alone. It is surer with some of the closing silence that it was trained on.
+        rows = source.encoding[span.start_ms // STEP_MS : span.end_ms // STEP_MS]
+        part = np.concatenate([rows, source.encoding[-1000 // STEP_MS :]])
+        chances = self._model.detect_language(_stacked([part]))[0]
+        return {token.strip("<|>"): chance for token, chance in chances}
+
+    def decode(self, inputs: Sequence[Input], language: str, *, timed: bool) -> list[Decoding]:
+        """Beam search, never sampling. `timed` has Whisper write timestamps between sentences."""
+        tokenizer = self._tokenizer(language)
+        prompt = tokenizer.sot_sequence + ([] if timed else [tokenizer.no_timestamps])
+        # A loop writes until it is stopped. No language needs 30 tokens a second.
+        limit = min(MAX_TOKENS, 16 + 30 * max(source.length_ms for source in inputs) // 1000)
+        results = self._model.generate(
+            _stacked([source.encoding for source in inputs]),
+            [prompt] * len(inputs),
+            beam_size=BEAMS,
+            max_length=2 * limit,  # CTranslate2 keeps half for the prompt.
+            suppress_tokens=self._suppressed,
+            return_no_speech_prob=True,
+        )
+        return [
+            Decoding(
+                self._aligned(source, result.sequences_ids[0], tokenizer),
+                finished=len(result.sequences_ids[0]) < limit - 1,
+                no_speech=result.no_speech_prob,
+            )
+            for source, result in zip(inputs, results, strict=True)
+        ]
+
+    def _aligned(self, source: Input, tokens: list[int], tokenizer: Tokenizer) -> list[Guess]:
+        tokens = [token for token in tokens if token < tokenizer.eot]
+        if not tokens:
+            return []
+        (alignment,) = self._model.align(
+            _stacked([source.encoding]), tokenizer.sot_sequence, [tokens], source.length_ms // 10
+        )
+        token_indices, steps = np.array(alignment.alignments).T
+        starts_ms = steps[np.searchsorted(token_indices, range(len(tokens) + 1))] * STEP_MS
+        guesses: list[Guess] = []
+        first = 0
+        for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
+            end = first + len(own)
+            # Punctuation takes the time of the pause after it, so it lends its word none.
+            if guesses and not any(letter.isalnum() for letter in text):
+                word = guesses.pop()
+                guesses.append(Guess(word.span, word.text + text, word.chance))
+            else:
+                span = Span(int(starts_ms[first]), int(starts_ms[end]))
+                chance = float(np.mean(alignment.text_token_probs[first:end]))
+                guesses.append(Guess(span, text, chance))
+            first = end
+        return guesses
+
+    def _tokenizer(self, language: str) -> Tokenizer:
+        if self.multilingual:
+            known = self._vocabulary.token_to_id(f"<|{language}|>") is not None
+        else:
+            known = language == "en"
+        if not known:
+            raise ModelError(f"This Whisper model does not know the language {language!r}: {FIX}.")
+        return Tokenizer(self._vocabulary, self.multilingual, "transcribe", language)
+
+
+def _stacked(arrays: Sequence[NDArray[np.floating[Any]]]) -> Any:
+    return ctranslate2.StorageView.from_array(np.ascontiguousarray(np.stack(arrays)))

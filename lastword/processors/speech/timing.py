@@ -1,0 +1,44 @@
+"""Moves words from a pack's time to the window's, each onto the phrase it was said in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lastword.processors.speech.activity import FAINT, FRAME_MS, Activity, Span
+from lastword.processors.speech.network import Guess
+from lastword.processors.speech.phrases import Pack, Phrase, offsets_ms
+
+
+def place(activity: Activity, pack: Pack, guesses: Sequence[Guess]) -> list[tuple[Phrase, Guess]]:
+    offsets = offsets_ms(pack)
+    placed = []
+    home = 0
+    for guess in guesses:
+        # A word's times run from the end of the word before, so they include any pause, and any
+        # speech that Whisper skipped. The word itself is at their end.
+        start_ms = max(guess.span.start_ms, guess.span.end_ms - _longest_ms(guess.text))
+        options = []
+        for number in range(home, len(pack)):
+            shift_ms = pack[number].span.start_ms - offsets[number]
+            span = Span(start_ms + shift_ms, guess.span.end_ms + shift_ms)
+            inside = span.within(pack[number].span)
+            voice = activity.chance[inside.frames].sum()
+            options.append((voice, -abs(span.end_ms - inside.end_ms), number, inside))
+        *_, home, inside = max(options)
+        placed.append((pack[home], replace(guess, span=_voiced_part(activity, inside))))
+    return placed
+
+
+def _longest_ms(text: str) -> int:
+    """How long a word may take to say. Counts bytes, since a Hangul syllable has three."""
+    letters = "".join(filter(str.isalnum, text))
+    return min(400 + 80 * len(letters.encode()) + 400 * sum(map(str.isdigit, letters)), 5000)
+
+
+def _voiced_part(activity: Activity, span: Span) -> Span:
+    frames = np.flatnonzero(activity.chance[span.frames] >= FAINT) + span.frames.start
+    if not len(frames):
+        return span
+    # Silero notices a voice about two frames late.
+    return Span(int(frames[0] - 2) * FRAME_MS, int(frames[-1] + 1) * FRAME_MS).within(span)
