@@ -6,7 +6,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "wrong": "red"}
 
 
 def doctor() -> None:
-    """Check the settings, the machine and the services. Changes nothing."""
+    """Check the settings, the machine and the services."""
     from lastword.cli.stack.checks import examine
 
     wrong = False

@@ -1,5 +1,6 @@
 """The `lastword` command. Commands import what they need when they run, so that help is quick."""
 
+import logging
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +15,8 @@ from lastword.cli.up import up
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
+        # Libraries' warnings about each retry would bury the one line. Only `run` keeps a log.
+        logging.lastResort = logging.NullHandler()
         try:
             return super().invoke(ctx)
         except Exception as error:
@@ -24,7 +27,7 @@ class _Commands(TyperGroup):
 
 
 def _explain(error: Exception) -> str | None:
-    """One line for an error that the user can put right. Any other is a bug: it gets a traceback."""
+    """One line for an error that the user can put right. Any other is a bug, with a traceback."""
     from lastword.cli.settings_errors import settings_problems
     from lastword.processors.speech.models import ModelError
     from lastword.storage.errors import Unavailable

@@ -20,9 +20,12 @@ from lastword.cli.stack.identity import Identity
 from lastword.cli.stack.kafka import Kafka
 from lastword.cli.stack.ports import LOOPBACK, Ports
 from lastword.cli.stack.postgres import Postgres
+from lastword.cli.stack.services import with_fix
 from lastword.cli.stack.signals import stop_signals_interrupt
 from lastword.cli.stack.supervisor import Supervisor
 from lastword.schemas.settings import Settings
+from lastword.storage.errors import Unavailable
+from lastword.storage.setup import prepare
 
 ALL_ROLES: tuple[str, ...] = tuple(role.value for role in Role)
 
@@ -52,6 +55,8 @@ class Stack:
         with ExitStack() as cleanup:
             try:
                 self._start(cleanup)
+            except Unavailable as error:
+                raise StackError(with_fix(error)) from error
             except OSError as error:
                 raise StackError(
                     f"Cannot start: {error}. Check that LASTWORD_DATA_DIR and LASTWORD_CACHE_DIR "
@@ -81,7 +86,6 @@ class Stack:
     def _start(self, cleanup: ExitStack) -> None:
         cleanup.enter_context(stop_signals_interrupt())
         cleanup.enter_context(self._folder.claimed())
-        self.settings.audio_dir.mkdir(mode=0o700, exist_ok=True)
         self._supervisor.begin()
         ports = cleanup.enter_context(Ports(self.settings.cache_dir))
         cleanup.callback(self._supervisor.drain, _DRAIN_ORDER)
@@ -101,6 +105,7 @@ class Stack:
             server.start(self._supervisor)
         for server in servers:
             self._supervisor.wait_until(server.is_ready, server.name, _SERVER_WAIT_S)
+        prepare(self.settings)
         for role in self._roles:
             self.start_role(role)
 
