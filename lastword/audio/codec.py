@@ -8,6 +8,7 @@ from av.codec.context import Flags2
 
 # A frame's length for each configuration in an Opus packet's first byte (RFC 6716, 3.1).
 _OPUS_FRAME_MS = (10, 20, 40, 60) * 3 + (10, 20) * 2 + (2.5, 5, 10, 20) * 4
+_MAX_CHANNELS = 8
 _PCM_SAMPLE_BYTES = {"pcm_s16le": 2, "pcm_f32le": 4}
 
 
@@ -23,6 +24,8 @@ class Codec:
         decoder = av.CodecContext.create("libopus" if self.name == "opus" else self.name, "r")
         if not isinstance(decoder, av.AudioCodecContext):
             raise ValueError(f"{self.name} is not an audio codec")
+        if not 0 < self.channels <= _MAX_CHANNELS:
+            raise ValueError(f"{self.channels} channels")
         decoder.sample_rate = self.rate
         decoder.layout = f"{self.channels}c"
         decoder.extradata = self.extradata or None

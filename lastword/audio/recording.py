@@ -15,6 +15,7 @@ from lastword.audio import lossless
 from lastword.audio.containers import Track, mp4, ogg, webm
 from lastword.audio.terms import (
     JUMP_MS,
+    PLAUSIBLE_RATES,
     SAMPLES_PER_MS,
     UPLOAD_MIME_TYPE,
     BadAudio,
@@ -64,7 +65,7 @@ class Recording:
         for read_header in (webm.read_header, ogg.read_header, mp4.read_header):
             with contextlib.suppress(ValueError, OverflowError, struct.error, av.FFmpegError):
                 track: Track = read_header(opening)
-                if track.codec.rate > 0 and track.codec.channels > 0 and track.codec.decoder():
+                if track.codec.rate in PLAUSIBLE_RATES and track.codec.decoder():
                     return cls(track)
         return None
 

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.stream import Discard
 
 from lastword.audio.ffmpeg import open_sealed
-from lastword.audio.terms import JUMP_MS, RATE, SAMPLES_PER_MS, Loss
+from lastword.audio.terms import JUMP_MS, PLAUSIBLE_RATES, RATE, SAMPLES_PER_MS, Loss
 from lastword.audio.timeline import Timed
 
 # These have no timestamps: FFmpeg counts frames, and so closes up over damage.
@@ -127,9 +127,10 @@ def _decode(
     stream: av.AudioStream, packet: av.Packet[av.AudioStream] | None
 ) -> list[av.AudioFrame] | None:
     try:
-        return stream.decode(packet)
+        frames = stream.decode(packet)
     except av.FFmpegError:
         return None
+    return frames if all(frame.sample_rate in PLAUSIBLE_RATES for frame in frames) else None
 
 
 def _forwards(items: Iterator[Timed | Loss], origin_ms: float) -> Iterator[Timed | Loss]:

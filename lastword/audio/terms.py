@@ -12,6 +12,9 @@ UPLOAD_MIME_TYPE = "audio/x-matroska;codecs=flac"
 # Browsers stamp packets by a clock that wavers by some milliseconds. A step past this is a jump.
 JUMP_MS = 100
 
+# Any other rate comes from a damaged header, and resampling from it could take all memory.
+PLAUSIBLE_RATES = range(1000, 10_000_000)
+
 Samples = NDArray[np.float32]
 
 

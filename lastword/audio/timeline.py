@@ -70,6 +70,7 @@ class _Stretch:
         self.shape = shape
         self._rate = shape[0]
         self._end = round(start_ms * self._rate / 1000)  # In samples at the frames' own rate.
+        self._second = start_ms // 1000
         self._fifo = av.AudioFifo()
         self._lags_ms: list[float] = []
         self._mixer = Mixer()
@@ -85,11 +86,14 @@ class _Stretch:
         return self._end * 1000 / self._rate
 
     def add(self, start_ms: float, frame: av.AudioFrame) -> list[Piece]:
+        # Blocks end on the run's whole seconds, so that every window treats them alike.
+        second, self._second = self._second, start_ms // 1000
+        pieces = self._convert() if second != self._second else []
         self._lags_ms.append(start_ms - self.end_ms)
         frame.pts = None
         self._fifo.write(frame)
         self._end += frame.samples
-        return self._convert() if self._fifo.samples >= self._rate else []
+        return pieces
 
     def finish(self) -> list[Piece]:
         return self._convert() + self._resample(None)

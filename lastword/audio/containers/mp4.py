@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import av
 
@@ -14,6 +14,7 @@ from lastword.audio.ffmpeg import open_sealed
 from lastword.audio.terms import Loss, Packet
 
 _FRAGMENT = re.compile(rb"moof\0\0\0\x10mfhd")
+_MAX_TRACKS = 16
 _TOP_LEVEL = (b"ftyp", b"styp", b"moov", b"moof", b"mdat", b"mfra", b"sidx", b"free")
 
 # The optional fields of a box, in their order: the flag that says one is there, and its format.
@@ -43,7 +44,7 @@ class Mp4Track:
     def _fragment(self, data: bytes) -> Iterator[Packet | Loss]:
         if _FRAGMENT.match(data, 4):
             (size,) = struct.unpack_from(">I", data)
-            for kind, traf in _boxes(data[8:size]):
+            for kind, traf in islice(_boxes(data[8:size]), _MAX_TRACKS):
                 if kind == b"traf":
                     yield from self._packets(traf, data)
         read = 0
@@ -66,16 +67,21 @@ class Mp4Track:
         at = 0
         for trun in (io.BytesIO(content) for kind, content in _boxes(traf) if kind == b"trun"):
             flags, count = struct.unpack(">II", trun.read(8))
-            at = _fields(trun, flags, _TRUN).get("offset", at)
+            at = max(at, _fields(trun, flags, _TRUN).get("offset", at))
             for _ in range(count):
                 row = defaults | _fields(trun, flags, _ROW)
                 if not 0 < at < at + row["size"] <= len(fragment):
                     yield Loss()
                     return
                 data = fragment[at : at + row["size"]]
-                yield Packet(ticks * 1000 / self.ticks_per_s, self.codec.duration_ms(data), data)
+                yield Packet(self._ms(ticks), self.codec.duration_ms(data), data)
                 at += row["size"]
                 ticks += row["duration"]
+
+    def _ms(self, ticks: int) -> float:
+        ms = ticks * 1000 / self.ticks_per_s
+        # Chromium's stamps are a sample off now and then. Opus packets last multiples of 2.5 ms.
+        return round(ms * 2) / 2 if self.codec.name == "opus" else ms
 
 
 # AAC packets do not tell their rate. Phones and laptops record at 48 kHz.
