@@ -54,13 +54,19 @@ class Client:
         self.patience_s: float = PATIENCE_S
         self._on_wait = on_wait
         self._known_to_exist = local
-        self._http = httpx.Client(
-            base_url=base,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=TIMEOUT,
-            # Given a transport, httpx ignores the proxy variables but still reads SSL_CERT_FILE.
-            transport=httpx.HTTPTransport() if local or _is_loopback(base.host) else None,
-        )
+        try:
+            self._http = httpx.Client(
+                base_url=base,
+                headers={"Authorization": f"Bearer {token}"} if token else {},
+                timeout=TIMEOUT,
+                # Given a transport, httpx ignores the proxy variables but not SSL_CERT_FILE.
+                transport=httpx.HTTPTransport() if local or _is_loopback(base.host) else None,
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise Problem(
+                "A proxy or certificate variable cannot be used: check HTTP_PROXY, HTTPS_PROXY, "
+                "ALL_PROXY and SSL_CERT_FILE."
+            ) from error
 
     def __enter__(self) -> Self:
         return self

@@ -212,6 +212,11 @@ def test_a_proxy_does_not_capture_loopback(gateway, recording, monkeypatch, clos
     assert transcribe(recording).exit_code == 0
 
 
+def test_a_missing_certificate_file_gets_one_line(gateway, recording, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    assert "SSL_CERT_FILE" in complaint(recording)
+
+
 @pytest.mark.parametrize("status", [409, 413, 422])
 def test_a_refused_upload_leaves_no_meeting(gateway, recording, status):
     gateway.script["upload"] = [(status, {"detail": "Not this file."})]
