@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test check bench constraints
+.PHONY: install run test check bench constraints schemas
 
 install: .venv/.installed
 
@@ -27,6 +27,10 @@ check: install
 
 bench: install
 	$(BIN)/python -m benchmarks.stack $(RECORDINGS)
+
+# Registers the Avro schemas that have changed.
+schemas: install
+	$(BIN)/python -m lastword.cli.schemas
 
 # Pins every dependency, for all platforms, after a change to pyproject.toml.
 constraints: | $(BIN)/uv

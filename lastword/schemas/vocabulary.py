@@ -38,3 +38,13 @@ class Abandonment(StrEnum):
 
     OWNER = "owner"
     MAX_AGE = "max_age"
+
+
+class GapCause(StrEnum):
+    AUDIO_MISSING = "audio_missing"  # It never arrived, or arrived damaged.
+    NOT_TRANSCRIBED = "not_transcribed"
+
+
+class UploadProblem(StrEnum):
+    TRUNCATED = "upload_truncated"
+    TOO_LONG = "upload_too_long"

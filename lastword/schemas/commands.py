@@ -1,0 +1,106 @@
+"""What the rules put out: work for the processors, and news for everyone else."""
+
+from lastword.schemas.events import WindowRef
+from lastword.schemas.message import Message, record
+from lastword.schemas.vocabulary import Abandonment, Failure, Service, State
+
+# Neighbouring windows meet in a pause, which is looked for this far ahead of their nominal edge.
+EDGE_ZONE_MS = 12_000
+
+
+@record
+class Command(Message):
+    """One attempt at a job. It may be delivered more than once."""
+
+    job: str
+    attempt: int
+
+
+@record
+class SplitUpload(Command):
+    run: int
+
+
+@record
+class TranscribeWindow(Command):
+    """Transcribe a window from the chunks up to `through_seq`. A tail runs to the audio's end."""
+
+    run: int
+    window: int
+    revision: int
+    window_ms: int
+    is_tail: bool
+    through_seq: int
+
+
+@record
+class TranscribeUploadWindow(TranscribeWindow):
+    """The same work in a queue of its own, so that a long file never delays a live meeting."""
+
+
+@record
+class FinalizeWindow(TranscribeWindow):
+    """The same work after the seal: the tail, or the last try of a window with no transcript."""
+
+
+@record
+class SealMeeting(Command):
+    pass
+
+
+@record
+class DeleteAudio(Command):
+    """PostgreSQL must hold every run's `windows`, except the `lost` ones, or show an erasure."""
+
+    windows: list[int]
+    lost: list[WindowRef]
+    erased: bool
+
+
+@record
+class MeetingStatus(Message):
+    """What people are shown about the work on a meeting. The highest version wins."""
+
+    version: int
+    state: State
+    transcript_complete: bool
+    audio_deleted_at_ms: int | None
+    audio_overdue: bool
+    windows: int
+    windows_settled: int
+    windows_given_up: int
+    windows_abandoned: int
+    windows_retrying: int
+    awaiting_chunks: bool
+    waiting_for: Service | None
+    failure: Failure | None
+    abandonment: Abandonment | None
+
+
+@record
+class Alert(Message):
+    """Something that an operator should look at."""
+
+    code: str
+    detail: str
+
+
+@record
+class JobGivenUp(Message):
+    """A dead letter: a job that is out of attempts."""
+
+    job: str
+    reason: str
+
+
+@record
+class MessageRejected(Message):
+    """A dead letter: a message that could not be decoded or decided.
+
+    It points at the message and does not copy it, since unknown bytes could be anything.
+    """
+
+    topic: str
+    partition: int
+    offset: int
+    reason: str

@@ -1,0 +1,152 @@
+"""What happened to a meeting. All of it goes through one topic, so it has one order."""
+
+import time
+from dataclasses import field
+
+from lastword.schemas.message import Message, record
+from lastword.schemas.vocabulary import Service
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+@record
+class Event(Message):
+    at_ms: int = field(default_factory=now_ms)
+
+
+@record
+class Tick(Event):
+    """One of the meeting's deadlines has passed."""
+
+
+# What people and their recorders do.
+
+
+@record
+class MeetingCreated(Event):
+    window_ms: int
+
+
+@record
+class RunOpened(Event):
+    run: int
+
+
+@record
+class ChunkStored(Event):
+    """A chunk is durable. It is reported again if its place in the run is found later."""
+
+    run: int
+    seq: int
+    start_ms: int | None
+    end_ms: int | None
+
+
+@record
+class RunClosed(Event):
+    run: int
+    last_seq: int | None
+
+
+@record
+class EndRequested(Event):
+    """End was pressed. `last_seq` names the last chunk of the latest run."""
+
+    last_seq: int | None
+
+
+@record
+class UploadStored(Event):
+    """A file is durable. It becomes the meeting's last run, and ends the meeting."""
+
+    run: int
+
+
+@record
+class AudioAbandoned(Event):
+    """The owner stopped waiting for the transcript and wants the audio deleted."""
+
+
+@record
+class MeetingErased(Event):
+    pass
+
+
+# What workers report about a job they hold.
+
+
+@record
+class JobReport(Event):
+    job: str
+    attempt: int
+
+
+@record
+class JobRunning(JobReport):
+    """Sent when a job starts and every few seconds after, so silence means a dead worker."""
+
+    stalled_ms: int
+    waiting_for: Service | None
+
+
+@record
+class JobFailed(JobReport):
+    """`error` is the exception's class. Its message could quote the meeting, so it stays out."""
+
+    error: str
+
+
+@record
+class JobReturned(JobReport):
+    """The worker is shutting down and hands the job back unfinished."""
+
+
+# Results.
+
+
+@record
+class UploadSplit(Event):
+    run: int
+    last_seq: int
+
+
+@record
+class WindowTranscribed(Event):
+    run: int
+    window: int
+    revision: int
+
+
+@record
+class StoredRun:
+    run: int
+    chunks: int
+    highest_seq: int
+    end_ms: int
+
+
+@record
+class MeetingSealed(Event):
+    """No more audio is accepted, and `runs` is all that the object store holds."""
+
+    runs: list[StoredRun]
+
+
+@record
+class WindowRef:
+    run: int
+    window: int
+
+
+@record
+class DeletionRefused(JobReport):
+    """PostgreSQL has no transcript for windows that were reported as transcribed."""
+
+    missing: list[WindowRef]
+
+
+@record
+class AudioDeleted(Event):
+    pass

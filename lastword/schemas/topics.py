@@ -1,0 +1,58 @@
+"""The topics, and which message goes where."""
+
+from enum import StrEnum
+
+from lastword.schemas import commands
+from lastword.schemas.events import Event
+from lastword.schemas.message import Message
+
+
+class Topic(StrEnum):
+    EVENTS = "meeting-events"
+    TABLE = "meeting-table-changelog"
+    STATUS = "meeting-status"
+    UPLOAD_SPLIT = "upload-split"
+    WINDOW_TRANSCRIBE = "window-transcribe"
+    UPLOAD_TRANSCRIBE = "upload-transcribe"
+    MEETING_SEAL = "meeting-seal"
+    TAIL_FINALIZE = "tail-finalize"
+    AUDIO_DELETE = "audio-delete"
+    ALERTS = "meeting-alerts"
+    DEAD_LETTERS = "dead-letters"
+
+
+class Group(StrEnum):
+    """The consumer groups."""
+
+    STREAM = "lastword-stream"
+    RECOGNISER = "lastword-recogniser"
+    UPLOADS = "lastword-uploads"
+    HOUSEKEEPING = "lastword-housekeeping"
+    STATUS = "lastword-status"
+
+
+COMPACTED = frozenset({Topic.TABLE, Topic.STATUS})
+
+_TOPIC_OF: dict[type[Message], Topic] = {
+    commands.SplitUpload: Topic.UPLOAD_SPLIT,
+    commands.TranscribeWindow: Topic.WINDOW_TRANSCRIBE,
+    commands.TranscribeUploadWindow: Topic.UPLOAD_TRANSCRIBE,
+    commands.SealMeeting: Topic.MEETING_SEAL,
+    commands.FinalizeWindow: Topic.TAIL_FINALIZE,
+    commands.DeleteAudio: Topic.AUDIO_DELETE,
+    commands.MeetingStatus: Topic.STATUS,
+    commands.Alert: Topic.ALERTS,
+    commands.JobGivenUp: Topic.DEAD_LETTERS,
+    commands.MessageRejected: Topic.DEAD_LETTERS,
+}
+
+
+def topic_of(message: Message) -> Topic:
+    return Topic.EVENTS if isinstance(message, Event) else _TOPIC_OF[type(message)]
+
+
+def key_of(message: Message) -> bytes:
+    """A meeting's messages keep their order, but its jobs spread over all the workers."""
+    if isinstance(message, commands.Command):
+        return f"{message.meeting_id}/{message.job}".encode()
+    return message.meeting_id.encode()
