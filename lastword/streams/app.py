@@ -1,0 +1,69 @@
+"""The stream processor's process."""
+
+import asyncio
+import logging
+import signal
+
+import faust
+from aiokafka import AIOKafkaConsumer
+
+from lastword.schemas.settings import Settings
+from lastword.schemas.topics import Group
+from lastword.streams.agent import MeetingAgent
+from lastword.streams.offsets import OffsetGuard
+
+STOP_TIMEOUT_S = 10
+
+
+def run(settings: Settings) -> None:
+    for chatty in ("faust", "mode", "aiokafka"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
+    asyncio.run(_run(settings))
+
+
+def create_app(settings: Settings, servers: list[str]) -> faust.App:
+    return faust.App(
+        settings.kafka_prefix + Group.STREAM,
+        broker=[f"kafka://{server}" for server in servers],
+        store="memory://",
+        datadir=settings.data_dir / "stream",
+        key_serializer="raw",
+        value_serializer="raw",
+        web_enabled=False,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        table_standby_replicas=0,
+        stream_recovery_delay=0,
+        # The defaults leave a dead worker's meetings unattended for a minute.
+        broker_session_timeout=6,
+        broker_heartbeat_interval=1.5,
+        broker_request_timeout=20,
+        broker_rebalance_timeout=15,
+    )
+
+
+async def _run(settings: Settings) -> None:
+    if not settings.kafka_servers:
+        raise SystemExit("The stream processor needs LASTWORD_KAFKA_SERVERS.")
+    servers = [server.strip() for server in settings.kafka_servers.split(",")]
+    app = create_app(settings, servers)
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    async with AIOKafkaConsumer(
+        bootstrap_servers=servers, group_id=app.conf.id, enable_auto_commit=False
+    ) as observer:
+        agent = asyncio.create_task(MeetingAgent(app, settings, OffsetGuard(observer)).run())
+        faust_app = asyncio.create_task(_serve(app))
+        stopped = asyncio.create_task(stop.wait())
+        await asyncio.wait([faust_app, stopped], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait_for(app.stop(), STOP_TIMEOUT_S)
+        agent.cancel()
+    if not stop.is_set():
+        raise SystemExit(f"Faust stopped by itself: {faust_app.exception() or app.crash_reason!r}")
+
+
+async def _serve(app: faust.App) -> None:
+    await app.start()
+    await app.wait_until_stopped()

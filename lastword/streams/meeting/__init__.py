@@ -1,0 +1,7 @@
+"""The rules, as one pure function: `decide(meeting, event, policy) -> (meeting, messages)`."""
+
+from lastword.streams.meeting.decide import decide
+from lastword.streams.meeting.policy import Policy
+from lastword.streams.meeting.row import Meeting
+
+__all__ = ["Meeting", "Policy", "decide"]

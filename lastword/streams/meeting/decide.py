@@ -1,0 +1,92 @@
+"""Record what an event says, then do whatever has become due."""
+
+from lastword.schemas import events
+from lastword.schemas.message import Message
+from lastword.schemas.vocabulary import Abandonment
+from lastword.streams.meeting import deletion, ending, jobs, runs, status, watchdogs, windows
+from lastword.streams.meeting.policy import Policy
+from lastword.streams.meeting.row import Meeting
+from lastword.streams.meeting.turn import Turn
+
+
+def decide(
+    meeting: Meeting | None, event: events.Event, policy: Policy
+) -> tuple[Meeting, list[Message]]:
+    meeting = meeting.copy() if meeting else _new_meeting(event, policy)
+    meeting.now_ms = max(meeting.now_ms, event.at_ms)
+    meeting.wake_at_ms = None
+    turn = Turn(meeting, policy)
+    _record(turn, event)
+    _advance(turn)
+    return meeting, turn.messages
+
+
+def _new_meeting(event: events.Event, policy: Policy) -> Meeting:
+    return Meeting(
+        id=event.meeting_id,
+        window_ms=event.window_ms if isinstance(event, events.MeetingCreated) else policy.window_ms,
+        now_ms=event.at_ms,
+        active_at_ms=event.at_ms,
+    )
+
+
+def _record(turn: Turn, event: events.Event) -> None:
+    meeting = turn.meeting
+    match event:
+        case events.Tick():
+            pass
+        case events.DeletionRefused():
+            deletion.refused(turn, event)
+        case events.JobReport():
+            jobs.hear(turn, event)
+        case events.UploadSplit():
+            runs.finish_upload(meeting, event.run, event.last_seq)
+        case events.WindowTranscribed():
+            windows.settle(meeting, event)
+        case events.MeetingSealed():
+            ending.reconcile(meeting, event)
+        case events.AudioDeleted():
+            deletion.deleted(meeting)
+        case events.AudioAbandoned():
+            ending.abandon(meeting, Abandonment.OWNER)
+        case events.MeetingErased():
+            deletion.erase(meeting)
+        case _ if not meeting.sealed:  # The seal has counted all the audio that there is.
+            _record_recording(turn, event)
+
+
+def _record_recording(turn: Turn, event: events.Event) -> None:
+    meeting = turn.meeting
+    meeting.active_at_ms = meeting.now_ms
+    match event:
+        case events.RunOpened():
+            runs.reach(meeting, event.run)
+        case events.ChunkStored():
+            runs.add_chunk(meeting, event)
+        case events.RunClosed():
+            runs.close(meeting, runs.reach(meeting, event.run), event.last_seq)
+        case events.UploadStored():
+            runs.add_upload(turn, event.run)
+            ending.end(meeting)
+        case events.EndRequested():
+            ending.end(meeting, event.last_seq)
+
+
+def _advance(turn: Turn) -> None:
+    meeting = turn.meeting
+    watchdogs.end_idle_meeting(turn)
+    watchdogs.enforce_max_audio_age(turn)
+    jobs.watch(turn)
+    ending.fail_when_given_up(meeting)
+
+    if meeting.sealed:
+        ending.finalize(turn)
+    else:
+        for run in meeting.runs:
+            windows.send_complete_windows(turn, run)
+        ending.seal_when_waited_for(turn)
+    deletion.delete_when_done(turn)
+
+    jobs.watch(turn)  # The jobs that have just started have deadlines too.
+    watchdogs.alert_on_held_audio(turn)
+    status.publish_if_changed(turn)

@@ -1,0 +1,142 @@
+"""A job's life. Waiting spends nothing; errors, reclaims and overdues are counted apart."""
+
+from typing import Any, assert_never
+
+from lastword.schemas import commands
+from lastword.schemas.events import JobFailed, JobReport, JobReturned, JobRunning
+from lastword.streams.meeting.row import Job, Kind, Meeting, Phase
+from lastword.streams.meeting.turn import Turn
+
+OVERDUE_REISSUES = 1
+DELETE_RETRY_MS = 15_000
+
+
+def start(turn: Turn, job: Job) -> None:
+    turn.meeting.jobs.append(job)
+    send(turn, job)
+
+
+def send(turn: Turn, job: Job) -> None:
+    _enter(turn, job, Phase.QUEUED)
+    turn.messages.append(_command(turn.meeting, job))
+
+
+def hear(turn: Turn, report: JobReport) -> None:
+    job = turn.meeting.job(report.job)
+    if job is None:
+        return
+    if report.attempt == job.presumed_dead:
+        # The worker lives, so its silence was an outage or a pause, and those cost nothing.
+        job.reclaims, job.presumed_dead = job.reclaims - 1, None
+    if report.attempt != job.attempt:
+        return
+
+    match report:
+        case JobRunning() if report.stalled_ms >= turn.policy.overdue_ms:
+            _overdue(turn, job)
+        case JobRunning():
+            _enter(turn, job, Phase.RUNNING)
+            job.waiting_for = report.waiting_for
+        case JobReturned():
+            job.attempt += 1
+            send(turn, job)
+        case JobFailed():
+            _failed(turn, job, report.error)
+
+
+def watch(turn: Turn) -> None:
+    """Act on each job whose wait is over."""
+    for job in turn.meeting.jobs:
+        while job.phase is not Phase.GIVEN_UP and turn.elapsed(
+            _wait_ms(turn, job), since_ms=job.since_ms
+        ):
+            if job.phase is Phase.RUNNING:
+                _reclaim(turn, job)
+            else:
+                send(turn, job)
+
+
+def _wait_ms(turn: Turn, job: Job) -> int:
+    if job.phase is Phase.QUEUED:
+        return turn.policy.resend_ms  # In case its command vanished.
+    if job.phase is Phase.RUNNING:
+        return turn.policy.dead_worker_ms
+    # The delays can have been cut short, by a change of settings, since the job failed.
+    delays_ms = _retry_delays_ms(turn, job)[: job.errors]
+    return delays_ms[-1] if delays_ms else DELETE_RETRY_MS
+
+
+def _retry_delays_ms(turn: Turn, job: Job) -> tuple[int, ...]:
+    return turn.policy.window_retry_ms if job.kind is Kind.WINDOW else turn.policy.error_retry_ms
+
+
+def _failed(turn: Turn, job: Job, error: str) -> None:
+    job.attempt += 1
+    job.errors += 1
+    if job.errors > len(_retry_delays_ms(turn, job)):
+        _out_of_attempts(turn, job, error)
+    else:
+        _enter(turn, job, Phase.RETRYING)
+
+
+def _reclaim(turn: Turn, job: Job) -> None:
+    job.presumed_dead = job.attempt
+    job.attempt += 1
+    job.reclaims += 1
+    if job.reclaims > turn.policy.reclaims:
+        _out_of_attempts(turn, job, "its workers died")
+    else:
+        send(turn, job)
+
+
+def _overdue(turn: Turn, job: Job) -> None:
+    turn.alert("job_overdue", f"{job.id} makes no progress")
+    job.attempt += 1
+    job.overdues += 1
+    if job.overdues > OVERDUE_REISSUES:
+        _out_of_attempts(turn, job, "it makes no progress")
+    else:
+        send(turn, job)
+
+
+def _out_of_attempts(turn: Turn, job: Job, reason: str) -> None:
+    if job.kind is Kind.DELETE:  # Deletion is never given up.
+        _enter(turn, job, Phase.RETRYING)
+        return
+    _enter(turn, job, Phase.GIVEN_UP)
+    turn.messages.append(commands.JobGivenUp(meeting_id=turn.meeting.id, job=job.id, reason=reason))
+
+
+def _enter(turn: Turn, job: Job, phase: Phase) -> None:
+    job.phase, job.since_ms, job.waiting_for = phase, turn.meeting.now_ms, None
+
+
+def _command(meeting: Meeting, job: Job) -> commands.Command:
+    ids: dict[str, Any] = {"meeting_id": meeting.id, "job": job.id, "attempt": job.attempt}
+    match job.kind:
+        case Kind.SPLIT:
+            return commands.SplitUpload(**ids, run=job.run)
+        case Kind.SEAL:
+            return commands.SealMeeting(**ids)
+        case Kind.DELETE:
+            return commands.DeleteAudio(
+                **ids,
+                windows=[run.windows for run in meeting.runs],
+                lost=meeting.lost_windows,
+                erased=meeting.erased,
+            )
+        case Kind.WINDOW | Kind.FINALIZE:
+            assert job.window is not None
+            run = meeting.runs[job.run]
+            queue = commands.TranscribeUploadWindow if run.is_upload else commands.TranscribeWindow
+            return (commands.FinalizeWindow if job.kind is Kind.FINALIZE else queue)(
+                **ids,
+                run=run.index,
+                window=job.window,
+                revision=job.revision,
+                window_ms=meeting.window_ms,
+                is_tail=job.window == run.tail,
+                through_seq=run.highest_seq,
+            )
+        case _:
+            assert_never(job.kind)
