@@ -9,5 +9,13 @@ class Unavailable(Exception):
         self.service = service
 
 
-class Erased(Exception):
-    """The meeting is gone, so nothing more may be stored for it."""
+class NotFound(Exception):
+    """No such meeting or run. An erased meeting is not found."""
+
+
+class Conflict(Exception):
+    """The meeting's state does not allow this."""
+
+
+class TooLate(Exception):
+    """The meeting no longer takes audio, or no longer takes transcripts."""

@@ -1,0 +1,114 @@
+"""Meetings: what must be answered at once (ended, sealed, erased), and their status."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from psycopg.types.json import Jsonb
+from pydantic import TypeAdapter
+
+from lastword.schemas.commands import MeetingStatus
+from lastword.schemas.events import AudioAbandoned, MeetingCreated, MeetingErased
+from lastword.storage import outbox
+from lastword.storage.database import Connection
+from lastword.storage.errors import Conflict, NotFound
+from lastword.storage.rows import fetch
+
+NO_SUCH_MEETING = "There is no such meeting."
+
+
+@dataclass(frozen=True)
+class MeetingRow:
+    id: str
+    owner: str
+    title: str
+    language: str | None
+    confirm_speakers: bool
+    created_at: datetime
+    ended: bool
+    sealed: bool
+    released: bool
+    status: MeetingStatus | None
+
+
+_ROWS = TypeAdapter(list[MeetingRow])
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def create(
+    db: Connection,
+    meeting_id: str,
+    *,
+    owner: str,
+    title: str,
+    language: str | None,
+    confirm_speakers: bool,
+    window_ms: int,
+) -> None:
+    db.execute(
+        """INSERT INTO meetings (id, owner, title, language, confirm_speakers)
+           VALUES (%s, %s, %s, %s, %s)""",
+        [meeting_id, owner, title, language, confirm_speakers],
+    )
+    outbox.add(db, MeetingCreated(meeting_id=meeting_id, window_ms=window_ms))
+
+
+def get(db: Connection, meeting_id: str) -> MeetingRow:
+    return _one(db, "SELECT * FROM meetings WHERE id = %s", meeting_id)
+
+
+def lock(db: Connection, meeting_id: str) -> MeetingRow:
+    """The meeting, which nobody else can change, seal or erase until the transaction ends."""
+    return _one(db, "SELECT * FROM meetings WHERE id = %s FOR NO KEY UPDATE", meeting_id)
+
+
+def owned_by(db: Connection, owner: str, limit: int, offset: int) -> list[MeetingRow]:
+    query = "SELECT * FROM meetings WHERE owner = %s ORDER BY created_at DESC LIMIT %s OFFSET %s"
+    return fetch(db, _ROWS, query, [owner, limit, offset])
+
+
+def seal(db: Connection, meeting_id: str) -> None:
+    lock(db, meeting_id)
+    db.execute("UPDATE meetings SET ended = true, sealed = true WHERE id = %s", [meeting_id])
+    db.execute("UPDATE runs SET open = false WHERE meeting_id = %s AND open", [meeting_id])
+
+
+def release(db: Connection, meeting_id: str) -> None:
+    """From here on the audio may vanish, so no job may store what it made of it."""
+    seal(db, meeting_id)
+    db.execute("UPDATE meetings SET released = true WHERE id = %s", [meeting_id])
+
+
+def abandon(db: Connection, meeting_id: str) -> None:
+    if not lock(db, meeting_id).ended:
+        raise Conflict("The meeting has not ended.")
+    seal(db, meeting_id)
+    outbox.add(db, AudioAbandoned(meeting_id=meeting_id))
+
+
+def erase(db: Connection, meeting_id: str) -> None:
+    lock(db, meeting_id)
+    db.execute("DELETE FROM meetings WHERE id = %s", [meeting_id])
+    db.execute("INSERT INTO erased_meetings VALUES (%s)", [meeting_id])
+    outbox.add(db, MeetingErased(meeting_id=meeting_id))
+
+
+def was_erased(db: Connection, meeting_id: str) -> bool:
+    return bool(db.execute("SELECT FROM erased_meetings WHERE id = %s", [meeting_id]).rowcount)
+
+
+def set_status(db: Connection, status: MeetingStatus) -> None:
+    db.execute(
+        """UPDATE meetings SET status = %s
+           WHERE id = %s AND coalesce((status->'version')::bigint, 0) < %s""",
+        [Jsonb(asdict(status)), status.meeting_id, status.version],
+    )
+
+
+def _one(db: Connection, query: str, meeting_id: str) -> MeetingRow:
+    for meeting in fetch(db, _ROWS, query, [meeting_id]):
+        return meeting
+    raise NotFound(NO_SUCH_MEETING)

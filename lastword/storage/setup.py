@@ -1,0 +1,17 @@
+"""What an installation needs before its processes start."""
+
+from lastword.schemas.settings import Settings
+from lastword.storage.services import connect
+
+
+def prepare(settings: Settings) -> None:
+    """Apply migrations, create topics and make room for audio. Safe to repeat."""
+    with connect(settings) as services:
+        services.database.migrate()
+        services.bus.create_topics()
+        services.store.prepare()
+
+
+def problems(settings: Settings) -> list[str]:
+    with connect(settings) as services:
+        return services.problems()
