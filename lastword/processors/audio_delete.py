@@ -1,0 +1,46 @@
+"""Delete every copy of a meeting's audio, once PostgreSQL agrees that the work on it is done."""
+
+from lastword.processors.progress import Progress
+from lastword.schemas.commands import DeleteAudio
+from lastword.schemas.events import AudioDeleted, DeletionRefused, WindowRef
+from lastword.storage import meetings, transcripts
+from lastword.storage.database import Connection
+from lastword.storage.errors import NotFound
+from lastword.storage.services import Services
+
+
+class UnknownMeeting(Exception):
+    """A database that has never heard of a meeting cannot vouch for its transcript."""
+
+
+def delete(services: Services, job: DeleteAudio, _: Progress) -> AudioDeleted | DeletionRefused:
+    with services.database.transaction() as db:
+        missing = _release(db, job)
+    if missing:
+        return DeletionRefused(
+            meeting_id=job.meeting_id, job=job.job, attempt=job.attempt, missing=missing
+        )
+    services.store.purge(f"{job.meeting_id}/")
+    return AudioDeleted(meeting_id=job.meeting_id)
+
+
+def _release(db: Connection, job: DeleteAudio) -> list[WindowRef]:
+    """Let the audio go, unless there are windows whose transcripts are missing."""
+    try:
+        meeting = meetings.lock(db, job.meeting_id)
+    except NotFound:
+        if meetings.was_erased(db, job.meeting_id):
+            return []
+        raise UnknownMeeting from None
+    if job.erased:  # A failover has undone an erasure that the owner was told of.
+        meetings.erase(db, job.meeting_id)
+        return []
+
+    stored = [WindowRef(run=w.run, window=w.window_no) for w in transcripts.windows(db, meeting.id)]
+    settled = {*stored, *job.lost}
+    expected = (WindowRef(run=r, window=w) for r, n in enumerate(job.windows) for w in range(n))
+    missing = [window for window in expected if window not in settled]
+    if missing and not meeting.released:
+        return missing
+    meetings.release(db, job.meeting_id)
+    return []

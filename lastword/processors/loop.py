@@ -1,0 +1,160 @@
+"""The one worker loop. One thread keeps Kafka membership and heartbeats; another runs the jobs.
+
+A command is committed once the stream processor knows that its job has started. From then on the
+rules own the job, and send it again if this worker goes quiet. Left to Kafka's redelivery, a job
+that kills workers would come back without end, and a rebalance would start a long one twice.
+"""
+
+import logging
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaException
+from confluent_kafka import Message as Delivery
+
+from lastword.processors.inbox import Inbox
+from lastword.processors.progress import HandBack, Progress
+from lastword.schemas.codec import Undecodable, decode
+from lastword.schemas.commands import Command, MessageRejected
+from lastword.schemas.events import Event, JobFailed, JobReturned
+from lastword.schemas.message import Message
+from lastword.schemas.topics import Group, Topic
+from lastword.storage.errors import NotFound, TooLate, Unavailable
+from lastword.storage.services import Services
+
+log = logging.getLogger(__name__)
+
+# A job stores its result, and returns the event that reports it.
+Job = Callable[[Any, Progress], Event]
+
+POLL_S = 0.5
+DRAIN_S = 10  # How long a job may take to finish once the worker is told to stop.
+WAIT_STEPS_S = (1, 2, 5)
+
+
+class Worker:
+    def __init__(
+        self, services: Services, group: Group, jobs: Mapping[Topic, Job], stop: threading.Event
+    ) -> None:
+        """It runs one job at a time, taking them from the topics in the order given."""
+        self._bus, self._settings = services.bus, services.settings
+        self._group, self._stop = group, stop
+        self._jobs = {services.bus.prefix + topic: job for topic, job in jobs.items()}
+        self._hand_back = threading.Event()
+        self._current: Progress | None = None
+
+    def run(self) -> None:
+        with closing(self._bus.consumer(self._group)) as consumer, ThreadPoolExecutor(1) as thread:
+            inbox = Inbox(consumer, list(self._jobs))
+            working = thread.submit(self._work, consumer, inbox)
+            try:
+                self._attend(inbox, until=working.done)
+            finally:
+                self._stop.set()
+            working.result()
+
+    def _attend(self, inbox: Inbox, until: Callable[[], bool]) -> None:
+        last_beat = last_wanted = time.monotonic()
+        while not until():
+            inbox.fill(POLL_S)
+            now = time.monotonic()
+            if now - last_beat >= self._settings.dead_worker_s / 4:
+                last_beat = now
+                self._heartbeat()
+            if not self._stop.is_set():
+                last_wanted = now
+            elif now - last_wanted >= DRAIN_S:
+                self._hand_back.set()
+
+    def _heartbeat(self) -> None:
+        if (progress := self._current) is None:
+            return
+        report = progress.report()
+        delivery = self._bus.send(report)
+        if report.stalled_ms >= self._settings.overdue_s * 1000 and not delivery.exception():
+            log.error("exiting, since nothing else stops a hung job: %s", report)
+            os._exit(1)
+
+    def _work(self, consumer: Consumer, inbox: Inbox) -> None:
+        while not self._stop.is_set():
+            if (delivery := inbox.take(POLL_S)) is None:
+                continue
+            try:
+                command = decode(delivery.value(), Command)
+            except Undecodable:
+                self._take_over(consumer, delivery, _rejection(delivery))
+                continue
+            progress = Progress(command, self._hand_back)
+            if self._take_over(consumer, delivery, progress.report()):
+                self._current = progress
+                if result := self._attempt(self._jobs[str(delivery.topic())], command, progress):
+                    self._deliver(result, progress)
+                self._current = None
+
+    def _take_over(self, consumer: Consumer, delivery: Delivery, receipt: Message) -> bool:
+        if not self._deliver(receipt):
+            return False
+        with suppress(KafkaException):  # It is then delivered again, and finds its work done.
+            consumer.commit(message=delivery, asynchronous=False)
+        return True
+
+    def _attempt(self, job: Job, command: Command, progress: Progress) -> Event | None:
+        ids: dict[str, Any] = {k: getattr(command, k) for k in ("meeting_id", "job", "attempt")}
+        started = time.monotonic()
+        try:
+            result = self._outwait(job, command, progress)
+        except HandBack:
+            return JobReturned(**ids)
+        except (NotFound, TooLate):
+            log.info("dropped a job whose meeting no longer needs it: %s", ids)
+            return None
+        except Exception as error:
+            where = "".join(traceback.format_tb(error.__traceback__))  # Not its message: words.
+            log.error("job failed with %s: %s\n%s", type(error).__name__, ids, where)
+            return JobFailed(**ids, error=type(error).__name__)
+        log.info("job done in %.2f s: %s", time.monotonic() - started, ids)
+        return result
+
+    def _outwait(self, job: Job, command: Command, progress: Progress) -> Event:
+        """An outage is waiting, not failing, however long it lasts."""
+        pauses_s = iter(WAIT_STEPS_S)
+        progress()
+        while True:
+            try:
+                return job(command, progress)
+            except Unavailable as outage:
+                if progress.waiting_for is not outage.service:
+                    log.warning(
+                        "%s of meeting %s waits: %s", command.job, command.meeting_id, outage
+                    )
+                progress(outage.service)
+            if self._stop.wait(next(pauses_s, WAIT_STEPS_S[-1])):
+                raise HandBack
+
+    def _deliver(self, message: Message, progress: Progress | None = None) -> bool:
+        """False only if Kafka is still away when the worker has to stop."""
+        while True:
+            try:
+                self._bus.publish(message)
+                return True
+            except Unavailable as outage:
+                if self._stop.wait(WAIT_STEPS_S[0]):
+                    return False
+                if progress:
+                    progress(outage.service)
+
+
+def _rejection(delivery: Delivery) -> MessageRejected:
+    return MessageRejected(
+        meeting_id="",
+        topic=str(delivery.topic()),
+        partition=delivery.partition() or 0,
+        offset=delivery.offset() or 0,
+        reason=Undecodable.__name__,
+    )

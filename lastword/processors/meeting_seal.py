@@ -1,0 +1,35 @@
+"""Stop taking audio, then count what the object store really holds."""
+
+from lastword.audio.opening import open_recording
+from lastword.processors.progress import Progress
+from lastword.schemas.commands import SealMeeting
+from lastword.schemas.events import MeetingSealed
+from lastword.storage import chunks, intake, meetings
+from lastword.storage.chunks import Chunk
+from lastword.storage.intake import Intake
+from lastword.storage.services import Services
+
+
+def seal(services: Services, job: SealMeeting, progress: Progress) -> MeetingSealed:
+    with services.database.transaction() as db:
+        meetings.seal(db, job.meeting_id)
+
+    # A gateway can die after writing a chunk and before telling anyone.
+    stored = filter(None, map(Chunk.from_key, services.store.keys(f"{job.meeting_id}/")))
+    with services.database.transaction() as db:
+        meetings.lock(db, job.meeting_id)
+        indexed = chunks.numbers(db, job.meeting_id)
+        for chunk in stored:
+            if (chunk.run, chunk.seq) not in indexed:
+                chunks.save(db, chunk)
+        unplaced = chunks.runs_with_unexamined(db, job.meeting_id)
+
+    for index in unplaced:
+        progress()
+        run = Intake.of(services, job.meeting_id, index)
+        opening = intake.opening(services, run.run)
+        if recording := open_recording(run.run.mime_type, opening, final=True):
+            run.place_waiting(recording.place)
+
+    with services.database.transaction() as db:
+        return MeetingSealed(meeting_id=job.meeting_id, runs=chunks.summary(db, job.meeting_id))

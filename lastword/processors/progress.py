@@ -1,0 +1,35 @@
+"""What a job tells its worker, and how the worker asks it to stop."""
+
+import threading
+import time
+
+from lastword.schemas.commands import Command
+from lastword.schemas.events import JobRunning
+from lastword.schemas.vocabulary import Service
+
+
+class HandBack(Exception):
+    """Raised inside a job when its worker can no longer wait for it to finish."""
+
+
+class Progress:
+    """A job calls this after each step."""
+
+    def __init__(self, command: Command, hand_back: threading.Event) -> None:
+        self._command, self._hand_back = command, hand_back
+        self._last_step = time.monotonic()
+        self.waiting_for: Service | None = None
+
+    def __call__(self, waiting_for: Service | None = None) -> None:
+        if self._hand_back.is_set():
+            raise HandBack
+        self._last_step, self.waiting_for = time.monotonic(), waiting_for
+
+    def report(self) -> JobRunning:
+        return JobRunning(
+            meeting_id=self._command.meeting_id,
+            job=self._command.job,
+            attempt=self._command.attempt,
+            stalled_ms=round((time.monotonic() - self._last_step) * 1000),
+            waiting_for=self.waiting_for,
+        )

@@ -1,0 +1,80 @@
+"""The worker processes, and which queues each of them serves."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from functools import partial
+
+from lastword.processors import audio_delete, meeting_seal, status, upload_split
+from lastword.processors.loop import Worker
+from lastword.processors.speech.recogniser import Recogniser
+from lastword.schemas.settings import Settings
+from lastword.schemas.topics import Group, Topic
+from lastword.storage.services import Services, connect
+
+log = logging.getLogger(__name__)
+
+LOAD_RETRY_S = 30
+
+
+def run(settings: Settings, name: str) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with connect(settings) as services:
+        WORKERS[name](services, stop)
+
+
+def transcribe_with(recogniser: Recogniser, services: Services, stop: threading.Event) -> None:
+    from lastword.processors.window_transcribe import WindowTranscriber  # It loads a model too.
+
+    queues = (Topic.TAIL_FINALIZE, Topic.WINDOW_TRANSCRIBE, Topic.UPLOAD_TRANSCRIBE)
+    jobs = dict.fromkeys(queues, WindowTranscriber(services, recogniser))
+    Worker(services, Group.RECOGNISER, jobs, stop).run()
+
+
+def recogniser(services: Services, stop: threading.Event) -> None:
+    """It takes no job until its model works, so the jobs wait or go to a worker whose does."""
+    from lastword.processors.speech.whisper import Whisper
+
+    while not stop.is_set():
+        try:
+            whisper = Whisper(services.settings)
+            whisper.check()
+        except Exception as error:
+            log.error("The recogniser cannot be loaded; the audio is kept until it can. %s", error)
+            stop.wait(LOAD_RETRY_S)
+        else:
+            transcribe_with(whisper, services, stop)
+
+
+def uploads(services: Services, stop: threading.Event) -> None:
+    """A process of its own, since a file can take minutes to decode, or crash FFmpeg."""
+    jobs = {Topic.UPLOAD_SPLIT: partial(upload_split.split, services)}
+    Worker(services, Group.UPLOADS, jobs, stop).run()
+
+
+def housekeeping(services: Services, stop: threading.Event) -> None:
+    """The short jobs, which should never queue behind a long one."""
+    worker = Worker(
+        services,
+        Group.HOUSEKEEPING,
+        {
+            Topic.MEETING_SEAL: partial(meeting_seal.seal, services),
+            Topic.AUDIO_DELETE: partial(audio_delete.delete, services),
+        },
+        stop,
+    )
+    with ThreadPoolExecutor() as threads:
+        loops = [threads.submit(worker.run), threads.submit(status.copy_statuses, services, stop)]
+        wait(loops, return_when=FIRST_COMPLETED)
+        stop.set()
+        for loop in loops:
+            loop.result()
+
+
+WORKERS: dict[str, Callable[[Services, threading.Event], None]] = {
+    worker.__name__: worker for worker in (recogniser, uploads, housekeeping)
+}
