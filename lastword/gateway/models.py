@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lastword.schemas.vocabulary import State
+from lastword.schemas.vocabulary import GapCause, State
 
 
 class Run(BaseModel):
@@ -23,7 +23,7 @@ class Gap(BaseModel):
 
     start_ms: int
     end_ms: int
-    cause: Literal["audio_missing", "not_transcribed"]
+    cause: GapCause
 
 
 class Notice(BaseModel):
@@ -69,3 +69,15 @@ class Meeting(MeetingSummary):
 class Export(Meeting):
     segments: list[Segment]
     minutes: None = None
+
+
+class MeetingList(BaseModel):
+    meetings: list[MeetingSummary]
+
+
+class OpenedRun(BaseModel):
+    run: int
+
+
+class Refusal(BaseModel):
+    detail: str

@@ -1,0 +1,48 @@
+"""What every route needs: the services, the caller, and a meeting that the caller owns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from lastword.gateway.auth import current_user
+from lastword.storage import meetings, outbox
+from lastword.storage.database import Connection
+from lastword.storage.errors import NotFound, Unavailable
+from lastword.storage.services import Services
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _absent(request: Request) -> list[str]:
+    absent: list[str] = request.app.state.watch.absent
+    return absent
+
+
+Absent = Annotated[list[str], Depends(_absent)]
+Backend = Annotated[Services, Depends(_services)]
+User = Annotated[str, Depends(current_user)]
+
+
+def _owned_meeting(meeting_id: str, user: User, services: Backend) -> str:
+    if meeting_id.isprintable():  # PostgreSQL cannot even look for a NUL.
+        with services.database.transaction() as db:
+            if meetings.get(db, meeting_id).owner == user:
+                return meeting_id
+    raise NotFound(meetings.NO_SUCH_MEETING)
+
+
+MeetingId = Annotated[str, Depends(_owned_meeting)]
+
+
+@contextmanager
+def change(services: Services, meeting_id: str) -> Iterator[Connection]:
+    """A transaction whose events are sent as soon as it commits, or else by the relay."""
+    with services.database.transaction() as db:
+        yield db
+    with suppress(Unavailable):
+        outbox.flush(services, meeting_id)

@@ -1,0 +1,60 @@
+"""Who is calling: the holder of the installation's token, in a header or a cookie."""
+
+import hmac
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+LOCAL_USER = "local"
+COOKIE_AGE_S = 365 * 24 * 3600
+
+router = APIRouter()
+
+
+async def current_user(
+    request: Request,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+) -> str:
+    if bearer:
+        _require(bearer.credentials, request.app.state.token)
+        return LOCAL_USER
+    _require(request.cookies.get(_cookie_name(request), ""), _cookie_value(request))
+    # SameSite does not keep out a page on another port of the same host.
+    origin = request.headers.get("origin")
+    if origin is not None and urlsplit(origin).netloc != request.url.netloc:
+        raise HTTPException(403, "Requests from other sites are refused.")
+    return LOCAL_USER
+
+
+@router.get("/", include_in_schema=False)
+async def sign_in(request: Request, token: str | None = None) -> Response:
+    """Trade the token for a cookie, and get it out of the address bar."""
+    response = RedirectResponse("/docs", 303, {"Referrer-Policy": "no-referrer"})
+    if token is not None:
+        _require(token, request.app.state.token)
+        response.set_cookie(
+            _cookie_name(request),
+            _cookie_value(request),
+            max_age=COOKIE_AGE_S,
+            httponly=True,
+            samesite="lax",
+            secure=request.url.scheme == "https",
+        )
+    return response
+
+
+def _require(given: str, expected: str) -> None:
+    if not hmac.compare_digest(given.encode(), expected.encode()):
+        raise HTTPException(401, "A valid token is needed.", {"WWW-Authenticate": "Bearer"})
+
+
+def _cookie_name(request: Request) -> str:
+    """Cookies ignore ports, and stacks can run side by side."""
+    return f"lastword-{request.url.port or 0}"
+
+
+def _cookie_value(request: Request) -> str:
+    return hmac.new(request.app.state.token.encode(), b"cookie", "sha256").hexdigest()

@@ -1,0 +1,56 @@
+"""Whether the installation can do its work."""
+
+import threading
+from contextlib import suppress
+
+from fastapi import APIRouter, HTTPException, Request
+
+from lastword.schemas.topics import Group
+from lastword.storage import outbox
+from lastword.storage.errors import Unavailable
+from lastword.storage.services import Services
+
+ABSENT = {
+    Group.STREAM: "The stream processor is not running.",
+    Group.RECOGNISER: "No recogniser is running: `lastword doctor` can say why.",
+    Group.UPLOADS: "No uploads worker is running.",
+    Group.HOUSEKEEPING: "No housekeeping worker is running.",
+    Group.STATUS: "No housekeeping worker is running.",
+}
+ROUND_S = 3
+
+router = APIRouter(tags=["health"])
+
+
+class Watch:
+    """The gateway's background round: relay the outbox, and see which processes are there."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.absent: list[str] = []
+
+    def run(self, stop: threading.Event) -> None:
+        missed: set[Group] = set()
+        while not stop.wait(ROUND_S):
+            with suppress(Unavailable):
+                outbox.flush_all(self._services)
+            now_missed = self._services.bus.unattended(ABSENT)
+            # Missed once is only a rebalance.
+            self.absent = [ABSENT[group] for group in now_missed if group in missed]
+            missed = set(now_missed)
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, bool]:
+    """The gateway is up."""
+    return {"alive": True}
+
+
+@router.get("/readyz", responses={503: {"description": "Not ready; `detail` says why."}})
+def ready(request: Request) -> dict[str, bool]:
+    """A meeting can be recorded and transcribed."""
+    services: Services = request.app.state.services
+    problems = services.problems() or [ABSENT[group] for group in services.bus.unattended(ABSENT)]
+    if problems:
+        raise HTTPException(503, " ".join(dict.fromkeys(problems)))
+    return {"ready": True}

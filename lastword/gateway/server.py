@@ -1,0 +1,81 @@
+"""The gateway's process."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from lastword.gateway import auth, health, meetings_api, recording_api
+from lastword.gateway.errors import handle_errors
+from lastword.gateway.ingest import Ingest
+from lastword.gateway.models import Refusal
+from lastword.schemas.settings import Settings
+from lastword.storage.services import Services, connect
+
+CONNECTIONS = 12
+MAX_JSON_BYTES = 1024**2
+DRAIN_S = 10
+
+
+def serve(settings: Settings) -> None:
+    if settings.token is None:
+        raise SystemExit("The gateway needs LASTWORD_TOKEN.")
+    with connect(settings, CONNECTIONS) as services:
+        uvicorn.run(
+            create_app(services, settings.token.get_secret_value()),
+            host=settings.host,
+            port=settings.port,
+            log_config=None,
+            access_log=False,  # It would record the sign-in link's token.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=DRAIN_S,
+        )
+
+
+def create_app(services: Services, token: str) -> FastAPI:
+    refusals: dict[int | str, dict[str, Any]] = {
+        "4XX": {"model": Refusal, "description": "Refused."},
+        503: {"model": Refusal, "description": "Try again after `Retry-After` seconds."},
+    }
+    app = FastAPIOffline(
+        title="Lastword",
+        version=version("lastword"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        responses=refusals,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=_watching,
+    )
+    app.state.services, app.state.token = services, token
+    app.state.ingest, app.state.watch = Ingest(services), health.Watch(services)
+    for module in (meetings_api, recording_api, health, auth):
+        app.include_router(module.router)
+    app.add_middleware(_limit_json)
+    handle_errors(app)
+    return app
+
+
+@asynccontextmanager
+async def _watching(app: FastAPI) -> AsyncIterator[None]:
+    stop = threading.Event()
+    threading.Thread(target=app.state.watch.run, args=[stop], daemon=True).start()
+    yield
+    stop.set()
+
+
+def _limit_json(app: ASGIApp) -> ASGIApp:
+    """FastAPI reads a JSON body before it asks who sent it. Audio is PUT, with its own limits."""
+    limited = RequestBodyLimitMiddleware(app, MAX_JSON_BYTES)
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        await (app if scope.get("method") == "PUT" else limited)(scope, receive, send)
+
+    return route
