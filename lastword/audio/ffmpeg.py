@@ -8,21 +8,25 @@ from av.container import InputContainer
 
 
 def open_sealed(
-    file: BinaryIO, container_format: str | None = None, **options: str
+    file: BinaryIO,
+    container_format: str | None = None,
+    within: range | None = None,
+    **options: str,
 ) -> InputContainer:
-    """Open the file so that nothing in it can make FFmpeg read any other."""
+    """Open the file, or a range of its bytes, so that nothing in it makes FFmpeg read any other."""
     # Playlists open what they list through a protocol, be it file or http. There is none so named.
     options["protocol_whitelist"] = "none"
-    return av.open(_Cursor(file), "r", container_format, container_options=options)
+    cursor = _Cursor(file, within or range(_id3_bytes(file), file.seek(0, io.SEEK_END)))
+    return av.open(cursor, "r", container_format, container_options=options)
 
 
 class _Cursor(io.RawIOBase):
     """A position of its own in a shared file. It has no name for FFmpeg to guess a format from."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, within: range) -> None:
         self._file = file
-        self._start = _id3_bytes(file)
-        self._size = max(0, file.seek(0, io.SEEK_END) - self._start)
+        self._start = within.start
+        self._size = len(within)
         self._at = 0
 
     def readable(self) -> bool:
@@ -31,11 +35,11 @@ class _Cursor(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self, size: int = io.DEFAULT_BUFFER_SIZE) -> bytes:
         if self._at >= self._size:
             return b""
         self._file.seek(self._start + self._at)
-        data = self._file.read(size)
+        data = self._file.read(min(size, self._size - self._at))
         self._at += len(data)
         return data
 

@@ -1,7 +1,9 @@
-"""Whether a file's own framing says that it is cut short, where FFmpeg would just stop reading."""
+"""What a file's own framing shows and FFmpeg does not: that it is cut short, or a chain."""
 
 import io
+import re
 import struct
+from itertools import pairwise
 from typing import BinaryIO
 
 from lastword.audio.containers import ebml, ogg
@@ -10,6 +12,8 @@ _TAIL_BYTES = 1 << 20
 # A program that writes WAV to a pipe cannot know the size, and puts about 2 or 4 GiB.
 _UNKNOWN_RIFF_SIZES = (range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 1 << 32))
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
+_OGG_PAGE = re.compile(rb"OggS\0(?P<flags>[\0-\7]).{8}(?P<serial>.{4})", re.DOTALL)
+_OGG_FIRST_PAGE = b"\2"
 
 
 def is_cut_short(file: BinaryIO, container_format: str) -> bool:
@@ -28,6 +32,30 @@ def is_cut_short(file: BinaryIO, container_format: str) -> bool:
         case "mpegts":
             return all(size % packet_bytes for packet_bytes in _TRANSPORT_PACKET_BYTES)
     return False
+
+
+def ogg_links(file: BinaryIO) -> list[range]:
+    """The bytes of each file in a chain of Ogg files. Empty for anything else.
+
+    FFmpeg stops where a chain changes its codec, rate or channels, so each link is opened alone.
+    """
+    size, head = file.seek(0, io.SEEK_END), read_at(file, 0, 4096)
+    if not _OGG_PAGE.match(head):
+        return []
+    serials = {
+        page["serial"] for page in _OGG_PAGE.finditer(head) if page["flags"] == _OGG_FIRST_PAGE
+    }
+    if all(page["serial"] in serials for page in _OGG_PAGE.finditer(_tail(file, size))):
+        return []
+    starts, opening = [0], True
+    for at in range(0, size, _TAIL_BYTES):
+        # With enough of the next block to finish a match that starts in this one.
+        for page in _OGG_PAGE.finditer(read_at(file, at, _TAIL_BYTES + 17)):
+            first = page["flags"] == _OGG_FIRST_PAGE
+            if first and not opening:  # A link's streams all open before any goes on.
+                starts.append(at + page.start())
+            opening = first
+    return [range(*link) for link in pairwise([*starts, size])] if len(starts) > 1 else []
 
 
 def read_at(file: BinaryIO, at: int, count: int) -> bytes:

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from lastword.audio.ffmpeg import open_sealed
-from lastword.audio.framing import read_at
+from lastword.audio.framing import ogg_links, read_at
 from lastword.audio.source import Source
 from lastword.audio.terms import BadAudio
 from lastword.audio.timeline import Timed
@@ -55,7 +55,8 @@ def probe(file: BinaryIO) -> Contents:
         tracks = [index for index in _spoken_tracks(container) if _decodes(file, index)]
         if not tracks:
             raise BadAudio("The file holds no audio that can be decoded.")
-        return Contents(container.format.name, tracks, _declared_ms(container))
+        declared_ms = None if ogg_links(file) else _declared_ms(container)
+        return Contents(container.format.name, tracks, declared_ms)
 
 
 def _why_unreadable(head: bytes) -> str:

@@ -14,6 +14,7 @@ import av
 from lastword.audio import lossless
 from lastword.audio.containers import Track, mp4, ogg, webm
 from lastword.audio.terms import (
+    JITTER_MS,
     JUMP_MS,
     PLAUSIBLE_RATES,
     SAMPLES_PER_MS,
@@ -131,7 +132,7 @@ class Recording:
         fitting = [
             isinstance(item, Timed)
             and abs(item.frame.samples * 1000 / item.frame.rate + item.start_ms - after.start_ms)
-            < 8
+            < JITTER_MS
             for packet, after in pairwise(packets)
             for item in _decoded(decoder, packet)
         ]

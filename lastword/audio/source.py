@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice, tee
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 import av
-import numpy as np
 from av.container import InputContainer
 from av.stream import Discard
 
+from lastword.audio.clocks import ByteClock, duration_ms, forwards, silence
 from lastword.audio.ffmpeg import open_sealed
-from lastword.audio.terms import JUMP_MS, PLAUSIBLE_RATES, RATE, SAMPLES_PER_MS, Loss
+from lastword.audio.framing import ogg_links
+from lastword.audio.terms import PLAUSIBLE_RATES, Loss
 from lastword.audio.timeline import Timed
 
 # These have no timestamps: FFmpeg counts frames, and so closes up over damage.
 _BARE_STREAMS = ("mp3", "aac", "ac3", "eac3")
-_MAX_BARE_FRAME_BYTES = 4096
-_LOOK_AHEAD_FRAMES = 500
 _MAX_READ_ERRORS = 1000  # In a row. Some demuxers find their way after one; others never move.
 _SHORTFALL_MS = 500  # Declared lengths count padding that is never decoded.
 
@@ -32,26 +30,38 @@ class Source:
         self.ended_early = False
 
     def __iter__(self) -> Iterator[Timed | Loss]:
-        with self._open() as container:
-            stream = container.streams.audio[self._index]
-            for other in container.streams:
-                other.discard = Discard.default if other is stream else Discard.all
-            origin_ms = (container.start_time or 0) / 1000
-            if stream.start_time is not None:  # Sound may start after the picture does.
-                yield from _silence(float(stream.start_time * stream.time_base) * 1000 - origin_ms)
-            yield from _forwards(self._frames(container, stream), origin_ms)
+        end_ms = 0.0
+        links: Sequence[range | None] = ogg_links(self._file) or [None]
+        for link in links:
+            offset_ms = end_ms
+            for item in self._link(link):
+                if isinstance(item, Timed):
+                    item = Timed(offset_ms + item.start_ms, item.frame)
+                    end_ms = item.start_ms + duration_ms(item.frame)
+                yield item
 
-    def _open(self) -> InputContainer:
-        container = open_sealed(self._file)
-        if container.format.name != "aac":
-            return container
-        # FFmpeg's parser hides where in the file each frame was, and so what was skipped.
-        container.close()
-        return open_sealed(self._file, fflags="+noparse")
+    def _link(self, within: range | None) -> Iterator[Timed | Loss]:
+        try:
+            container = open_sealed(self._file, within=within)
+        except av.FFmpegError:
+            self.ended_early = True
+            return
+        if container.format.name == "aac":
+            # FFmpeg's parser hides where in the file each frame was, and so what was skipped.
+            container.close()
+            container = open_sealed(self._file, fflags="+noparse")
+        with container:
+            for stream in container.streams.audio[self._index : self._index + 1]:
+                for other in container.streams:
+                    other.discard = Discard.default if other is stream else Discard.all
+                origin_ms = (container.start_time or 0) / 1000
+                if stream.start_time is not None:  # Sound may start after the picture does.
+                    yield from silence(_ms(stream, stream.start_time) - origin_ms)
+                yield from forwards(self._frames(container, stream), origin_ms)
 
     def _frames(self, container: InputContainer, stream: av.AudioStream) -> Iterator[Timed | Loss]:
         codec = stream.cctx.name
-        clock = _ByteClock() if container.format.name in _BARE_STREAMS else None
+        clock = ByteClock() if container.format.name in _BARE_STREAMS else None
         end_ms, broken = (container.start_time or 0) / 1000, False
         for packet, frames in _decoded(container, stream):
             if packet is not None:
@@ -65,7 +75,7 @@ class Source:
                 yield Loss()
             for frame in frames or ():
                 start_ms = end_ms if clock or frame.time is None else frame.time * 1000
-                end_ms = start_ms + _duration_ms(frame)
+                end_ms = start_ms + duration_ms(frame)
                 yield Timed(start_ms, frame)
         self.ended_early = broken or self._falls_short(container, stream, end_ms)
 
@@ -74,35 +84,9 @@ class Source:
         if container.duration_estimation_method != "stream" or container.format.name == "ogg":
             return False
         if stream.duration is not None:
-            return end_ms + _SHORTFALL_MS < float(stream.duration * stream.time_base) * 1000
+            return end_ms + _SHORTFALL_MS < _ms(stream, stream.duration)
         alone = len(container.streams) == 1
         return alone and end_ms + _SHORTFALL_MS < (container.duration or 0) / 1000
-
-
-class _ByteClock:
-    """Time for a bare stream: bytes that gave no audio last as long as those that did."""
-
-    def __init__(self) -> None:
-        self._heard_ms = 0.0
-        self._heard_bytes = 0
-        self._next_byte = 0
-        self._frame_sizes: dict[bytes, int] = {}
-
-    def lost_ms(self, packet: av.Packet[av.AudioStream], frames: list[av.AudioFrame]) -> float:
-        """The time lost between the last packet that decoded and this one."""
-        if not frames or packet.pos is None or packet.size > _MAX_BARE_FRAME_BYTES:
-            return 0
-        lost_bytes = max(0, packet.pos - self._next_byte)
-        lost_ms = lost_bytes * self._heard_ms / self._heard_bytes if self._heard_bytes else 0
-        self._next_byte = packet.pos + packet.size
-        self._heard_bytes += packet.size
-        self._heard_ms += sum(map(_duration_ms, frames))
-        return lost_ms
-
-    def is_short_mp3_frame(self, frame: bytes) -> bool:
-        """An MP3 decoder is no judge: it accepts half a frame, and fails on a tag at the end."""
-        usual_size = self._frame_sizes.setdefault(frame[:3], len(frame))  # These bytes set it.
-        return frame[0] == 0xFF and len(frame) < usual_size <= _MAX_BARE_FRAME_BYTES
 
 
 def _decoded(
@@ -133,44 +117,5 @@ def _decode(
     return frames if all(frame.sample_rate in PLAUSIBLE_RATES for frame in frames) else None
 
 
-def _forwards(items: Iterator[Timed | Loss], origin_ms: float) -> Iterator[Timed | Loss]:
-    """Count from the origin. Keep real jumps ahead; close up restarts and damaged timestamps."""
-    (items,) = tee(items, 1)
-    shift_ms, end_ms, stray = -origin_ms, 0.0, 0
-    for item in items:
-        if isinstance(item, Loss):
-            yield item
-            continue
-        jump_ms = item.start_ms + shift_ms - end_ms
-        if not stray and abs(jump_ms) > JUMP_MS:
-            stray = _stray_frames(item, tee(items)[1], jump_ms)
-        if not stray and (jump_ms < -JUMP_MS or (end_ms == 0 and jump_ms <= JUMP_MS)):
-            shift_ms -= jump_ms
-        start_ms = end_ms if stray else item.start_ms + shift_ms
-        stray = max(0, stray - 1)
-        end_ms = start_ms + _duration_ms(item.frame)
-        yield Timed(start_ms, item.frame)
-
-
-def _stray_frames(first: Timed, ahead: Iterator[Timed | Loss], jump_ms: float) -> int:
-    """How many frames pass before the timestamps jump back by as much; 0 if they do not."""
-    frames = (item for item in islice(ahead, _LOOK_AHEAD_FRAMES) if isinstance(item, Timed))
-    previous = first
-    for count, item in enumerate(frames, 1):
-        step_ms = item.start_ms - previous.start_ms - _duration_ms(previous.frame)
-        if abs(step_ms) > JUMP_MS:
-            return count if abs(step_ms + jump_ms) <= JUMP_MS else 0
-        previous = item
-    return 0
-
-
-def _silence(duration_ms: float) -> Iterator[Timed]:
-    for start_ms in range(0, int(duration_ms) if duration_ms > JUMP_MS else 0, 1000):
-        count = min(1000, int(duration_ms) - start_ms) * SAMPLES_PER_MS
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, count), np.float32), "flt", "mono")
-        frame.sample_rate = RATE
-        yield Timed(start_ms, frame)
-
-
-def _duration_ms(frame: av.AudioFrame) -> float:
-    return frame.samples * 1000 / frame.sample_rate
+def _ms(stream: av.AudioStream, ticks: int) -> float:
+    return float(ticks * stream.time_base) * 1000

@@ -9,7 +9,9 @@ RATE = 16_000
 SAMPLES_PER_MS = RATE // 1000
 UPLOAD_MIME_TYPE = "audio/x-matroska;codecs=flac"
 
-# Browsers stamp packets by a clock that wavers by some milliseconds. A step past this is a jump.
+# How far a timestamp may be from its samples. Up to JITTER_MS it is ignored (Safari's are 7 ms
+# off). Up to JUMP_MS it is drift, and the audio is stretched to follow. Past that, audio was lost.
+JITTER_MS = 8
 JUMP_MS = 100
 
 # Any other rate comes from a damaged header, and resampling from it could take all memory.

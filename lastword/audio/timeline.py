@@ -13,9 +13,17 @@ import av
 import numpy as np
 
 from lastword.audio.mono import Mixer
-from lastword.audio.terms import JUMP_MS, RATE, SAMPLES_PER_MS, Loss, Piece, Samples, Span
+from lastword.audio.terms import (
+    JITTER_MS,
+    JUMP_MS,
+    RATE,
+    SAMPLES_PER_MS,
+    Loss,
+    Piece,
+    Samples,
+    Span,
+)
 
-_DRIFT_MS = 8  # Chromium's and Safari's timestamps were seen up to 7 ms from their samples.
 _MAX_STRETCH = 0.1
 
 
@@ -35,7 +43,7 @@ def lay_out(frames: Iterable[Timed | Loss]) -> Iterator[Piece]:
         shape = (frame.sample_rate, frame.format.name, frame.layout.name)
         if stretch is None:
             stretch = _Stretch(start_ms, shape)
-        follows = abs(start_ms - stretch.end_ms) <= (_DRIFT_MS if lost else JUMP_MS)
+        follows = abs(start_ms - stretch.end_ms) <= (JITTER_MS if lost else JUMP_MS)
         if not follows or shape != stretch.shape:
             yield from stretch.finish()
             stretch = _Stretch(stretch.end_ms if follows else start_ms, shape)
@@ -108,9 +116,9 @@ class _Stretch:
         return self._resample(frame)
 
     def _keep_time(self, mono: Samples) -> Samples:
-        lag_ms = statistics.median(self._lags_ms)
+        lag_ms = statistics.median_low(self._lags_ms)
         self._lags_ms.clear()
-        if abs(lag_ms) <= _DRIFT_MS:
+        if abs(lag_ms) <= JITTER_MS:
             return mono
         most = int(len(mono) * _MAX_STRETCH)
         extra = max(-most, min(most, round(lag_ms * self._rate / 1000)))

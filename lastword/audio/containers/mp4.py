@@ -2,25 +2,34 @@
 
 import io
 import re
+import statistics
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 import av
 
 from lastword.audio.codec import ANY_OPUS, Codec
 from lastword.audio.ffmpeg import open_sealed
-from lastword.audio.terms import Loss, Packet
+from lastword.audio.terms import JUMP_MS, Loss, Packet
 
 _FRAGMENT = re.compile(rb"moof\0\0\0\x10mfhd")
 _MAX_TRACKS = 16
+_MAX_FREEZE_MS = 60_000  # After a longer one, the next fragment sets the time right.
 _TOP_LEVEL = (b"ftyp", b"styp", b"moov", b"moof", b"mdat", b"mfra", b"sidx", b"free")
 
 # The optional fields of a box, in their order: the flag that says one is there, and its format.
 _TFHD = {"base": (1, "Q"), "entry": (2, "I"), "duration": (8, "I"), "size": (0x10, "I")}
 _TRUN = {"offset": (1, "i"), "first_flags": (4, "I")}
 _ROW = {"duration": (0x100, "I"), "size": (0x200, "I"), "flags": (0x400, "I"), "lag": (0x800, "i")}
+
+
+class _Row(NamedTuple):
+    at: int
+    size: int
+    duration: int
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,7 @@ class Mp4Track:
         if read < len(data):
             yield Loss(len(data) - read)
 
-    def _packets(self, traf: bytes, fragment: bytes) -> Iterator[Packet | Loss]:
+    def _packets(self, traf: bytes, fragment: bytes) -> Iterator[Packet]:
         boxes = dict(_boxes(traf))
         flags, track_id = struct.unpack_from(">II", boxes[b"tfhd"])
         if track_id != self.id:
@@ -64,19 +73,19 @@ class Mp4Track:
         defaults |= _fields(io.BytesIO(boxes[b"tfhd"][8:]), flags, _TFHD)
         tfdt = boxes[b"tfdt"]
         (ticks,) = struct.unpack(">4xQ" if len(tfdt) == 12 else ">4xI", tfdt)
-        at = 0
-        for trun in (io.BytesIO(content) for kind, content in _boxes(traf) if kind == b"trun"):
-            flags, count = struct.unpack(">II", trun.read(8))
-            at = max(at, _fields(trun, flags, _TRUN).get("offset", at))
-            for _ in range(count):
-                row = defaults | _fields(trun, flags, _ROW)
-                if not 0 < at < at + row["size"] <= len(fragment):
-                    yield Loss()
-                    return
-                data = fragment[at : at + row["size"]]
-                yield Packet(self._ms(ticks), self.codec.duration_ms(data), data)
-                at += row["size"]
-                ticks += row["duration"]
+        rows = list(_rows(traf, defaults, len(fragment)))
+        for (at, size, _), duration in zip(rows, self._durations(rows), strict=True):
+            data = fragment[at : at + size]
+            yield Packet(self._ms(ticks), self.codec.duration_ms(data), data)
+            ticks += duration
+
+    def _durations(self, rows: list[_Row]) -> list[int]:
+        """A frozen tab makes one packet last long. Several, or a very long one, mean damage."""
+        durations = [row.duration for row in rows]
+        usual = statistics.median_low(durations or [0])
+        long_ms = [self._ms(ticks) for ticks in durations if self._ms(ticks - usual) > JUMP_MS]
+        believed = len(long_ms) <= 1 and sum(long_ms) <= _MAX_FREEZE_MS
+        return durations if believed else [usual] * len(rows)
 
     def _ms(self, ticks: int) -> float:
         ms = ticks * 1000 / self.ticks_per_s
@@ -114,6 +123,20 @@ def _codec(stream: av.AudioStream) -> Codec:
     if not (found := stream.codec_context):
         raise ValueError("unknown codec")
     return Codec(found.name, found.sample_rate, found.channels, found.extradata or b"")
+
+
+def _rows(traf: bytes, defaults: dict[str, int], fragment_size: int) -> Iterator[_Row]:
+    """Where each packet is in the fragment, up to the first that is cut off."""
+    at = 0
+    for trun in (io.BytesIO(content) for kind, content in _boxes(traf) if kind == b"trun"):
+        flags, count = struct.unpack(">II", trun.read(8))
+        at = max(at, _fields(trun, flags, _TRUN).get("offset", at))
+        for _ in range(count):
+            row = defaults | _fields(trun, flags, _ROW)
+            if not 0 < at < at + row["size"] <= fragment_size:
+                return
+            yield _Row(at, row["size"], row["duration"])
+            at += row["size"]
 
 
 def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
