@@ -1,6 +1,5 @@
 """The commands that a worker has fetched, handed out most urgent first."""
 
-import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 
@@ -16,38 +15,39 @@ class Inbox:
         self._consumer, self._topics = consumer, topics
         self._waiting: dict[tuple[str, int], deque[Message]] = {}
         self._paused: set[tuple[str, int]] = set()
-        self._changed = threading.Condition()
         consumer.subscribe(list(topics), on_revoke=self._forget, on_lost=self._forget)
 
-    def fill(self, timeout_s: float) -> None:
+    def fill(self, timeout_s: float = 0) -> None:
         """Must be called all the while, during a job too, or Kafka takes the worker for dead."""
-        message = self._consumer.poll(timeout_s)
-        with self._changed:
-            if message is not None and not message.error():
+        while (message := self._consumer.poll(timeout_s)) is not None:
+            timeout_s = 0
+            if not message.error():
                 where = str(message.topic()), message.partition() or 0
                 self._waiting.setdefault(where, deque()).append(message)
-                self._changed.notify()
-            sizes = {where: len(queue) for where, queue in self._waiting.items()}
-        # It resumes only at half, since each resume makes the client fetch all over again.
-        full = {
-            w for w, size in sizes.items() if size >= (ROOM // 2 if w in self._paused else ROOM)
-        }
-        if full != self._paused:
-            self._consumer.pause([TopicPartition(*where) for where in full - self._paused])
-            self._consumer.resume([TopicPartition(*where) for where in self._paused - full])
-            self._paused = full
+                if len(self._waiting[where]) >= ROOM:
+                    self._consumer.pause([TopicPartition(*where)])
+                    self._paused.add(where)
 
     def take(self, timeout_s: float) -> Message | None:
-        with self._changed:
-            if not self._changed.wait_for(lambda: any(self._waiting.values()), timeout_s):
-                return None
-            return min(filter(None, self._waiting.values()), key=self._urgency).popleft()
+        self.fill(0 if self._waiting else timeout_s)
+        if not self._waiting:
+            return None
+        where = min(self._waiting, key=self._urgency)
+        message = self._waiting[where].popleft()
+        if not self._waiting[where]:
+            self._empty(where)
+        return message
 
-    def _urgency(self, queue: deque[Message]) -> tuple[int, int]:
-        return self._topics.index(queue[0].topic()), queue[0].timestamp()[1]
+    def _urgency(self, where: tuple[str, int]) -> tuple[int, int]:
+        return self._topics.index(where[0]), self._waiting[where][0].timestamp()[1]
 
     def _forget(self, _: Consumer, partitions: Iterable[TopicPartition]) -> None:
         """These commands are not committed, so the partitions' next owner gets them."""
-        with self._changed:
-            for partition in partitions:
-                self._waiting.pop((partition.topic, partition.partition), None)
+        for partition in partitions:
+            self._empty((partition.topic, partition.partition))
+
+    def _empty(self, where: tuple[str, int]) -> None:
+        self._waiting.pop(where, None)
+        if where in self._paused:
+            self._paused.remove(where)
+            self._consumer.resume([TopicPartition(*where)])

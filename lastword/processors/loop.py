@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from typing import Any
 
@@ -22,7 +22,7 @@ from lastword.processors.inbox import Inbox
 from lastword.processors.progress import HandBack, Progress
 from lastword.schemas.codec import Undecodable, decode
 from lastword.schemas.commands import Command, MessageRejected
-from lastword.schemas.events import Event, JobFailed, JobReturned
+from lastword.schemas.events import Event, JobFailed, JobReturned, JobRunning
 from lastword.schemas.message import Message
 from lastword.schemas.topics import Group, Topic
 from lastword.storage.errors import NotFound, TooLate, Unavailable
@@ -46,63 +46,50 @@ class Worker:
         self._bus, self._settings = services.bus, services.settings
         self._group, self._stop = group, stop
         self._jobs = {services.bus.prefix + topic: job for topic, job in jobs.items()}
-        self._hand_back = threading.Event()
-        self._current: Progress | None = None
 
     def run(self) -> None:
         with closing(self._bus.consumer(self._group)) as consumer, ThreadPoolExecutor(1) as thread:
             inbox = Inbox(consumer, list(self._jobs))
-            working = thread.submit(self._work, consumer, inbox)
-            try:
-                self._attend(inbox, until=working.done)
-            finally:
-                self._stop.set()
-            working.result()
+            while not self._stop.is_set():
+                delivery = inbox.take(POLL_S)
+                if delivery is not None and (progress := self._take_over(consumer, delivery)):
+                    job = self._jobs[str(delivery.topic())]
+                    self._attend(thread.submit(self._work, job, progress), progress, inbox)
 
-    def _attend(self, inbox: Inbox, until: Callable[[], bool]) -> None:
+    def _take_over(self, consumer: Consumer, delivery: Delivery) -> Progress | None:
+        try:
+            progress = Progress(decode(delivery.value(), Command))
+        except Undecodable:
+            progress = None
+        if not self._deliver(progress.report() if progress else _rejection(delivery)):
+            return None
+        with suppress(KafkaException):  # It is then delivered again, and finds its work done.
+            consumer.commit(message=delivery, asynchronous=False)
+        return progress
+
+    def _attend(self, work: Future[None], progress: Progress, inbox: Inbox) -> None:
         last_beat = last_wanted = time.monotonic()
-        while not until():
-            inbox.fill(POLL_S)
+        while wait([work], POLL_S).not_done:
+            inbox.fill()
             now = time.monotonic()
             if now - last_beat >= self._settings.dead_worker_s / 4:
                 last_beat = now
-                self._heartbeat()
+                self._heartbeat(progress.report())
             if not self._stop.is_set():
                 last_wanted = now
             elif now - last_wanted >= DRAIN_S:
-                self._hand_back.set()
+                progress.recall()
+        work.result()
 
-    def _heartbeat(self) -> None:
-        if (progress := self._current) is None:
-            return
-        report = progress.report()
+    def _heartbeat(self, report: JobRunning) -> None:
         delivery = self._bus.send(report)
         if report.stalled_ms >= self._settings.overdue_s * 1000 and not delivery.exception():
             log.error("exiting, since nothing else stops a hung job: %s", report)
             os._exit(1)
 
-    def _work(self, consumer: Consumer, inbox: Inbox) -> None:
-        while not self._stop.is_set():
-            if (delivery := inbox.take(POLL_S)) is None:
-                continue
-            try:
-                command = decode(delivery.value(), Command)
-            except Undecodable:
-                self._take_over(consumer, delivery, _rejection(delivery))
-                continue
-            progress = Progress(command, self._hand_back)
-            if self._take_over(consumer, delivery, progress.report()):
-                self._current = progress
-                if result := self._attempt(self._jobs[str(delivery.topic())], command, progress):
-                    self._deliver(result, progress)
-                self._current = None
-
-    def _take_over(self, consumer: Consumer, delivery: Delivery, receipt: Message) -> bool:
-        if not self._deliver(receipt):
-            return False
-        with suppress(KafkaException):  # It is then delivered again, and finds its work done.
-            consumer.commit(message=delivery, asynchronous=False)
-        return True
+    def _work(self, job: Job, progress: Progress) -> None:
+        if result := self._attempt(job, progress.command, progress):
+            self._deliver(result, progress)
 
     def _attempt(self, job: Job, command: Command, progress: Progress) -> Event | None:
         ids: dict[str, Any] = {k: getattr(command, k) for k in ("meeting_id", "job", "attempt")}
@@ -124,7 +111,6 @@ class Worker:
     def _outwait(self, job: Job, command: Command, progress: Progress) -> Event:
         """An outage is waiting, not failing, however long it lasts."""
         pauses_s = iter(WAIT_STEPS_S)
-        progress()
         while True:
             try:
                 return job(command, progress)
