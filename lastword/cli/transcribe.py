@@ -18,6 +18,7 @@ from lastword.gateway.exports import ExportFormat, one_line
 
 if TYPE_CHECKING:
     from lastword.cli.client import Client
+    from lastword.cli.stack import Address
     from lastword.gateway.models import Meeting
     from lastword.schemas.settings import Settings
 
@@ -72,8 +73,7 @@ class Job:
 
     def _connect(self, cleanup: ExitStack) -> Client:
         from lastword.cli.client import Client
-        from lastword.cli.stack import Stack, running_stack
-        from lastword.processors.speech.models import fetch_model
+        from lastword.cli.stack import running_stack
 
         if self.settings.url:
             token = self.settings.token and self.settings.token.get_secret_value()
@@ -84,11 +84,7 @@ class Job:
                 cleanup.enter_context(turn.pop_all())
                 cleanup.callback(self._purge_erased_audio)
                 self._own_stack = True
-                fetch_model(self.settings)
-                with _stage("Starting"):
-                    stack = cleanup.enter_context(Stack(self.settings))
-                    stack.wait_until_ready()
-                address = stack.address
+                address = cleanup.enter_context(_stack_for_a_job(self.settings))
         return Client(address.url, address.token, local=True, on_wait=self._say_waiting)
 
     def _transcribe(self, client: Client) -> Meeting:
@@ -112,7 +108,7 @@ class Job:
                 show(meeting.progress.settled, meeting.progress.windows)
                 for notice in meeting.notices:
                     if notice.code != "no_minutes":
-                        self._say(notice.message, once_per=notice.code)
+                        self._say(notice.message)
         return meeting
 
     def _erase(self, client: Client, meeting_id: str) -> None:
@@ -133,11 +129,11 @@ class Job:
     def _say_waiting(self, reason: str) -> None:
         self._say(f"{reason} Trying again.")
 
-    def _say(self, message: str, once_per: str | None = None) -> None:
+    def _say(self, message: str) -> None:
         from lastword.cli.stack.progress import console
 
-        if (once_per or message) not in self._said:
-            self._said.add(once_per or message)
+        if message not in self._said:
+            self._said.add(message)
             console.print(f"lastword: {one_line(message)}")
 
 
@@ -165,6 +161,23 @@ def _checked_recording(path: Path, settings: Settings) -> Iterator[BinaryIO]:
         except BadAudio as error:
             raise Problem(f"{_printable(str(path))}: {error}") from None
         yield recording
+
+
+@contextmanager
+def _stack_for_a_job(settings: Settings) -> Iterator[Address]:
+    from lastword.cli.stack import Stack
+    from lastword.processors.speech.models import fetch_model
+
+    fetch_model(settings)
+    with ExitStack() as running:
+        with _stage("Starting"):
+            stack = running.enter_context(Stack(settings))
+            stack.wait_until_ready()
+        try:
+            yield stack.address
+        finally:
+            with _stage("Stopping"):
+                running.close()
 
 
 @contextmanager
