@@ -1,12 +1,13 @@
 """Where in the audio someone speaks, judged without Whisper so that it can check Whisper."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from lastword.processors.speech.recogniser import SAMPLES_PER_MS, Samples
+from lastword.audio.terms import SAMPLES_PER_MS, Samples
 
 FRAME_MS = 32  # Silero's step.
 FRAME = FRAME_MS * SAMPLES_PER_MS
@@ -37,6 +38,16 @@ class Span(NamedTuple):
         """The part inside `other`; if there is none, the nearest instant of it."""
         start_ms, end_ms = (min(max(ms, other.start_ms), other.end_ms) for ms in self)
         return Span(start_ms, end_ms)
+
+
+def joined(spans: Sequence[Span], pause_ms: int) -> list[Span]:
+    """The spans, with those less than `pause_ms` apart made one."""
+    wholes: list[Span] = []
+    for span in spans:
+        if wholes and span.start_ms - wholes[-1].end_ms < pause_ms:
+            span = Span(wholes.pop().start_ms, span.end_ms)
+        wholes.append(span)
+    return wholes
 
 
 class Activity:

@@ -9,13 +9,15 @@ from statistics import fmean
 from lastword.processors.speech.activity import CLEAR, LIKELY, Activity, Span
 from lastword.processors.speech.network import Decoding, Guess
 from lastword.processors.speech.phrases import Pack, Phrase
-from lastword.processors.speech.timing import place
+from lastword.processors.speech.timing import place, spread
 
 SLACK_MS = 150  # How far a word's times may be off.
-# Speech with no word over it: enough for a redo, and enough for a gap. Whisper leaves out "um" and
-# false starts, so it takes more between words than in a phrase that has no words at all.
-SUSPECT_MS, SUSPECT_WORDLESS_MS = 600, 300
-UNHEARD_MS, UNHEARD_WORDLESS_MS = 2000, 400
+WORD_MS = 300
+HUM_MS = 800  # "Um" and "hmm" are shorter.
+# Speech between words that calls for a redo, and for a gap. Whisper leaves out false starts, so it
+# takes more here than in a phrase that has no words at all.
+SUSPECT_MS = 600
+UNHEARD_MS = 2000
 
 MAX_LETTERS_PER_S = 35  # Twice the pace of quick English.
 # Four times in a row, and 30 letters in all: people rarely do this, and Whisper often does.
@@ -25,6 +27,7 @@ MIN_LOOP_LETTERS = 30
 # Words on a faint phrase are kept only if Whisper believes in them, and in there being speech.
 MIN_WORD_CHANCE = 0.3
 MAX_NO_SPEECH = 0.5
+MIN_REDO_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,12 @@ class Draft:
 
     @property
     def suspect(self) -> bool:
-        enough_ms = SUSPECT_MS if self.guesses else SUSPECT_WORDLESS_MS
+        enough_ms = SUSPECT_MS if self.guesses else WORD_MS
         return self.repeats or (self.missed_ms >= enough_ms and not self.phrase.faint)
 
     @property
     def unheard(self) -> bool:
-        return self.missed_clear_ms >= (UNHEARD_MS if self.guesses else UNHEARD_WORDLESS_MS)
+        return self.missed_clear_ms >= (UNHEARD_MS if self.guesses else HUM_MS)
 
     @property
     def wrong(self) -> bool:
@@ -58,11 +61,15 @@ class Draft:
         if earlier.repeats:
             return bool(self.guesses) and (not self.repeats or self.missed_ms <= earlier.missed_ms)
         more_words = len(self.guesses) > len(earlier.guesses)
-        return more_words and self.missed_ms < earlier.missed_ms
+        if not more_words or self.missed_ms >= earlier.missed_ms:
+            return False
+        # What was left out on purpose, such as a hum, comes back as words of little chance.
+        maybe_hum = earlier.missed_clear_ms < HUM_MS
+        return _chance(self.guesses) >= (MIN_REDO_CHANCE if maybe_hum else MIN_WORD_CHANCE)
 
 
 def make_drafts(activity: Activity, pack: Pack, language: str, decoding: Decoding) -> list[Draft]:
-    """One draft for each phrase. Words that cannot be right are left out, and so count as missed."""
+    """One draft for each phrase. Words that cannot be right are left out, and count as missed."""
     looping = _looping(decoding.guesses)
     placed = place(activity, pack, decoding.guesses)
     drafts = []
@@ -73,6 +80,7 @@ def make_drafts(activity: Activity, pack: Pack, language: str, decoding: Decodin
         cut_short = not decoding.finished and (repeats or len(placed) - 1 in own)
         if cut_short or _crammed(phrase, guesses) or _imagined(phrase, guesses, decoding):
             guesses, repeats = [], False
+        guesses = spread(phrase, guesses)
         missed = max(_wordless(phrase, guesses), key=lambda span: activity.speech_ms(span, LIKELY))
         missed_ms, clear_ms = (activity.speech_ms(missed, chance) for chance in (LIKELY, CLEAR))
         drafts.append(Draft(phrase, language, guesses, repeats, missed, missed_ms, clear_ms))
@@ -87,8 +95,11 @@ def _crammed(phrase: Phrase, guesses: Sequence[Guess]) -> bool:
 def _imagined(phrase: Phrase, guesses: Sequence[Guess], decoding: Decoding) -> bool:
     if not phrase.faint or not guesses:
         return False
-    chance = fmean(guess.chance for guess in guesses)
-    return chance < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
+    return _chance(guesses) < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
+
+
+def _chance(guesses: Sequence[Guess]) -> float:
+    return fmean(guess.chance for guess in guesses)
 
 
 def _wordless(phrase: Phrase, guesses: Sequence[Guess]) -> list[Span]:

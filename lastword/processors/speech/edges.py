@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lastword.audio.terms import Samples
 from lastword.processors.speech.activity import LEVEL, VOICED, Activity, Span
-from lastword.processors.speech.recogniser import Samples
 
 # A word may begin in the last moments, or be ending in the first, and not yet look like speech.
 MARGIN_MS = 150

@@ -1,8 +1,7 @@
 """Whisper's own passes, each callable alone so that one encoding serves all the others."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import ctranslate2
@@ -12,10 +11,10 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from numpy.typing import NDArray
 
+from lastword.audio.terms import SAMPLES_PER_MS, Samples
 from lastword.processors.speech.activity import Span
 from lastword.processors.speech.device import device, threads
 from lastword.processors.speech.models import FIX, ModelError, fetch_model, model_name
-from lastword.processors.speech.recogniser import SAMPLES_PER_MS, Samples
 from lastword.schemas.settings import Settings
 
 Encoding: TypeAlias = NDArray[np.floating[Any]]
@@ -52,13 +51,11 @@ class Decoding:
     finished: bool
     """False if Whisper was still writing when it ran out of tokens."""
     no_speech: float
+    """Whisper's chance that the input holds no speech."""
 
 
 class Network:
     def __init__(self, settings: Settings) -> None:
-        # Without it CTranslate2 hands its large buffers back to the system after every layer, and
-        # a third of the encoder's time goes on page faults.
-        os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "200")
         folder, where = fetch_model(settings), device(settings)
         self.batch_size = BATCH_SIZES[where]
         self._on_gpu = where == "cuda"
@@ -131,14 +128,12 @@ class Network:
         first = 0
         for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
             end = first + len(own)
-            # Punctuation takes the time of the pause after it, so it lends its word none.
-            if guesses and not any(letter.isalnum() for letter in text):
-                word = guesses.pop()
-                guesses.append(Guess(word.span, word.text + text, word.chance))
-            else:
+            if any(letter.isalnum() for letter in text):
                 span = Span(int(starts_ms[first]), int(starts_ms[end]))
                 chance = float(np.mean(alignment.text_token_probs[first:end]))
                 guesses.append(Guess(span, text, chance))
+            elif guesses:  # Punctuation takes the time of the pause after it, so it is given none.
+                guesses[-1] = replace(guesses[-1], text=guesses[-1].text + text)
             first = end
         return guesses
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lastword.processors.speech.activity import CLEAR, FAINT, VOICED, Activity, Span
+from lastword.processors.speech.activity import CLEAR, FAINT, VOICED, Activity, Span, joined
 
 MIN_PAUSE_MS = 128
 LULL_MS = 1000  # Sounds this far apart are judged apart.
@@ -30,10 +30,10 @@ Pack = tuple[Phrase, ...]
 
 
 def find_phrases(activity: Activity) -> list[Phrase]:
-    spans = _joined(activity.spans(activity.chance >= FAINT), MIN_PAUSE_MS)
+    spans = joined(activity.spans(activity.chance >= FAINT), MIN_PAUSE_MS)
     spans = [span for span in spans if activity.speech_ms(span, VOICED)]
     phrases: list[Phrase] = []
-    for utterance in _joined(spans, LULL_MS):
+    for utterance in joined(spans, LULL_MS):
         faint = activity.speech_ms(utterance, CLEAR) < MIN_CLEAR_MS
         if faint and activity.speech_ms(utterance, VOICED) < MIN_FAINT_MS:
             continue
@@ -71,16 +71,6 @@ def pack(phrases: Sequence[Phrase]) -> list[Pack]:
 def offsets_ms(phrases: Sequence[Phrase]) -> list[int]:
     """Where each phrase starts once they are joined, and where the last one ends."""
     return [0, *itertools.accumulate(phrase.span.length_ms for phrase in phrases)]
-
-
-def _joined(spans: Sequence[Span], pause_ms: int) -> list[Span]:
-    """The spans, with those less than `pause_ms` apart made one."""
-    joined: list[Span] = []
-    for span in spans:
-        if joined and span.start_ms - joined[-1].end_ms < pause_ms:
-            span = Span(joined.pop().start_ms, span.end_ms)
-        joined.append(span)
-    return joined
 
 
 def _short_parts(activity: Activity, span: Span) -> Iterator[Span]:

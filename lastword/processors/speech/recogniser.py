@@ -2,15 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Samples: TypeAlias = NDArray[np.float32]
-"""Mono audio at 16 kHz."""
-
-SAMPLES_PER_MS = 16
+from lastword.audio.terms import Samples
 
 
 @dataclass(frozen=True)
@@ -53,7 +47,7 @@ class Recogniser(Protocol):
         spoken: Mapping[str, int],
         progress: Callable[[], None],
     ) -> Heard:
-        """Transcribe one window. The same arguments always give the same result.
+        """Transcribe one window, mono at 16 kHz. The same arguments give the same result.
 
         With no `language` it is detected turn by turn, leaning on `spoken`: the milliseconds of
         speech per language earlier in the meeting. `progress` is called after each decode.

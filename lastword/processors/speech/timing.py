@@ -9,8 +9,11 @@ from lastword.processors.speech.activity import FAINT, FRAME_MS, Activity, Span
 from lastword.processors.speech.network import Guess
 from lastword.processors.speech.phrases import Pack, Phrase, offsets_ms
 
+MIN_WORD_MS = 20
+
 
 def place(activity: Activity, pack: Pack, guesses: Sequence[Guess]) -> list[tuple[Phrase, Guess]]:
+    """Each word with its phrase: the one where it has the most voice, never an earlier one."""
     offsets = offsets_ms(pack)
     placed = []
     home = 0
@@ -28,6 +31,19 @@ def place(activity: Activity, pack: Pack, guesses: Sequence[Guess]) -> list[tupl
         *_, home, inside = max(options)
         placed.append((pack[home], replace(guess, span=_voiced_part(activity, inside))))
     return placed
+
+
+def spread(phrase: Phrase, guesses: Sequence[Guess]) -> list[Guess]:
+    """Gives every word of a phrase some time of its own; Whisper puts several at one instant."""
+    least_ms = min(MIN_WORD_MS, phrase.span.length_ms // max(len(guesses), 1))
+    free_ms = phrase.span.start_ms
+    moved = []
+    for number, guess in enumerate(guesses, 1):
+        latest_ms = phrase.span.end_ms - least_ms * (len(guesses) - number)
+        start_ms = min(max(guess.span.start_ms, free_ms), latest_ms - least_ms)
+        free_ms = min(max(guess.span.end_ms, start_ms + least_ms), latest_ms)
+        moved.append(replace(guess, span=Span(start_ms, free_ms)))
+    return moved
 
 
 def _longest_ms(text: str) -> int:

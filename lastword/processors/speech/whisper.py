@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from lastword.processors.speech.activity import VOICED, Activity, Span
-from lastword.processors.speech.drafts import Draft, make_drafts
+from lastword.audio.terms import SAMPLES_PER_MS, Samples
+from lastword.processors.speech.activity import FRAME_MS, VOICED, Activity, Span, joined
+from lastword.processors.speech.drafts import WORD_MS, Draft, make_drafts
 from lastword.processors.speech.languages import Evidence, choose_languages
 from lastword.processors.speech.lines import make_lines
 from lastword.processors.speech.network import Input, Network
 from lastword.processors.speech.phrases import Pack, Phrase, find_phrases, offsets_ms, pack
-from lastword.processors.speech.recogniser import SAMPLES_PER_MS, Heard, Recogniser, Samples, Word
+from lastword.processors.speech.recogniser import Heard, Recogniser, Word
 from lastword.schemas.settings import Settings
-
-TIMED = True
 
 
 class Whisper(Recogniser):
@@ -67,7 +66,7 @@ class _Window:
 
     def best_drafts(self, phrases: Sequence[Phrase], language: str) -> list[Draft]:
         """Decode the phrases; redo the suspect ones together; then what is still wrong, alone."""
-        best = {draft.phrase: draft for draft in self._drafts(pack(phrases), language, timed=TIMED)}
+        best = {draft.phrase: draft for draft in self._drafts(pack(phrases), language, timed=False)}
 
         def redo(packs: Sequence[Pack], *, timed: bool) -> None:
             for draft in self._drafts(packs, language, timed=timed):
@@ -75,8 +74,8 @@ class _Window:
                     best[draft.phrase] = draft
 
         # Each try differs from the last in its input and its prompt, as sampling is not used.
-        redo(pack([phrase for phrase in phrases if best[phrase].suspect]), timed=not TIMED)
-        redo([(phrase,) for phrase in phrases if best[phrase].wrong], timed=TIMED)
+        redo(pack([phrase for phrase in phrases if best[phrase].suspect]), timed=True)
+        redo([(phrase,) for phrase in phrases if best[phrase].wrong], timed=False)
         return list(best.values())
 
     def _drafts(self, packs: Sequence[Pack], language: str, *, timed: bool) -> list[Draft]:
@@ -101,9 +100,6 @@ def _heard(drafts: Sequence[Draft]) -> Heard:
     for language, turn in itertools.groupby(drafts, lambda draft: draft.language):
         words = [Word(*guess.span, guess.text) for draft in turn for guess in draft.guesses]
         lines += make_lines(words, language)
-    unheard: list[tuple[int, int]] = []
-    for start_ms, end_ms in (draft.missed for draft in drafts if draft.unheard):
-        if unheard and unheard[-1][1] == start_ms:
-            start_ms = unheard.pop()[0]
-        unheard.append((start_ms, end_ms))
-    return Heard(lines, unheard)
+    # Among words, a short sound with none is a hum. With no word at all, Whisper may be broken.
+    missed = [d.missed for d in drafts if d.unheard or (not lines and d.missed_clear_ms >= WORD_MS)]
+    return Heard(lines, list(joined(missed, pause_ms=FRAME_MS)))
