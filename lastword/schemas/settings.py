@@ -33,6 +33,18 @@ class Settings(BaseSettings):
     whisper_device: Literal["auto", "cpu", "cuda"] = "auto"
     whisper_threads: PositiveInt | None = None
 
+    # Speakers.
+    diarizer: Literal["live", "pipeline", "none"] = "live"
+    speaker_model: str | None = None
+    speaker_threshold: PositiveFloat | None = None
+    diarizer_pipeline: str = "pyannote/speaker-diarization-community-1"
+
+    # Minutes.
+    llm_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    llm_model: str | None = None
+    llm_key: SecretStr | None = None
+    llm_context_tokens: int = Field(4096, ge=1024)
+
     # Limits.
     max_meeting_s: PositiveFloat = 12 * 3600
     max_upload_bytes: PositiveInt = 4 * 1024**3
@@ -52,6 +64,9 @@ class Settings(BaseSettings):
     idle_meeting_s: PositiveFloat = 12 * 3600
     audio_alert_s: PositiveFloat = 3600
     max_audio_age_s: PositiveFloat | None = None
+    speakers_wait_s: float = Field(900, ge=0)
+    llm_retry_s: PositiveFloat = 60
+    llm_wait_s: float = Field(3600, ge=0)
     upload_windows_at_once: PositiveInt = 8
 
     @property

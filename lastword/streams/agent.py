@@ -69,25 +69,27 @@ class MeetingAgent:
                 event.ack()
 
     async def _apply(self, batch: list[Delivery]) -> None:
-        changed: dict[tuple[int, str], Meeting] = {}
+        changed: dict[str, Meeting] = {}
         messages: list[Message] = []
         for delivery in batch:
             await self._guard.admit(delivery.topic, delivery.partition, delivery.offset)
             messages += self._decide(delivery, changed)
 
         await self._publish(messages)
-        rows = {key: encode(meeting) for key, meeting in changed.items()}
-        await self._send((Topic.TABLE, key.encode(), row, at) for (at, key), row in rows.items())
-        for (partition, meeting_id), meeting in changed.items():
-            self._rows[meeting_id.encode()] = rows[partition, meeting_id]
-            self._alarms.set(partition, meeting_id, meeting.wake_at_ms)
+        rows = [(meeting, encode(meeting)) for meeting in changed.values()]
+        await self._send((Topic.TABLE, m.id.encode(), row, m.log_partition) for m, row in rows)
+        for meeting, row in rows:
+            self._rows[meeting.id.encode()] = row
+            self._alarms.set(meeting)
 
-    def _decide(self, delivery: Delivery, changed: dict[tuple[int, str], Meeting]) -> list[Message]:
+    def _decide(self, delivery: Delivery, changed: dict[str, Meeting]) -> list[Message]:
         meeting_id = ""
         try:
             event = decode(delivery.value, Event)
             meeting_id = event.meeting_id
-            meeting = changed.get((delivery.partition, meeting_id)) or self._row(meeting_id)
+            if delivery.key != key_of(event):
+                raise ValueError("the key is not the meeting's, so it may be on another partition")
+            meeting = changed.get(meeting_id) or self._row(meeting_id)
             if meeting and delivery.offset <= meeting.log_offset:
                 return []
             meeting, messages = decide(meeting, event, self._policy)
@@ -101,8 +103,8 @@ class MeetingAgent:
                 reason=type(error).__name__,
             )
             return [rejected]
-        meeting.log_offset = delivery.offset
-        changed[delivery.partition, meeting_id] = meeting
+        meeting.log_partition, meeting.log_offset = delivery.partition, delivery.offset
+        changed[meeting_id] = meeting
         return messages
 
     def _row(self, meeting_id: str) -> Meeting | None:
@@ -113,10 +115,8 @@ class MeetingAgent:
         # Faust clears its queues after it has resumed fetching, and so drops events (its issue
         # 596). Stopping the flow here keeps the fetcher still until they have been cleared.
         self._app.consumer.stop_flow()
-        for key, row in list(self._rows.items()):
-            meeting = decode(row, Meeting)
-            partition = self._app.producer.key_partition(self._prefix + Topic.EVENTS, key).partition
-            self._alarms.set(partition, meeting.id, meeting.wake_at_ms)
+        for row in self._rows.values():
+            self._alarms.set(decode(row, Meeting))
 
     async def _tick_forever(self) -> None:
         while True:

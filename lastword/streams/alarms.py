@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from lastword.streams.meeting import Meeting
+
 # A tick that is still on its way is not sent again this soon.
 REPEAT_MS = 5_000
 
@@ -10,11 +12,12 @@ class Alarms:
     def __init__(self) -> None:
         self._wake_at_ms: dict[tuple[int, str], int] = {}
 
-    def set(self, partition: int, meeting_id: str, wake_at_ms: int | None) -> None:
-        if wake_at_ms is None:
-            self._wake_at_ms.pop((partition, meeting_id), None)
+    def set(self, meeting: Meeting) -> None:
+        key = meeting.log_partition, meeting.id
+        if meeting.wake_at_ms is None:
+            self._wake_at_ms.pop(key, None)
         else:
-            self._wake_at_ms[partition, meeting_id] = wake_at_ms
+            self._wake_at_ms[key] = meeting.wake_at_ms
 
     def ring(self, now_ms: int, partitions: Collection[int]) -> list[str]:
         """The meetings that are due, in the partitions that this worker still owns."""

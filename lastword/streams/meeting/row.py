@@ -94,7 +94,9 @@ class Meeting:
     window_ms: int  # Fixed for the meeting's life, whatever the setting becomes.
     now_ms: int
     wake_at_ms: int | None = None  # The next deadline, when a tick is due.
-    log_offset: int = -1  # Of the last event applied, so that a redelivered one is skipped.
+    # Where the last event that was applied lies, so that a redelivered one is skipped.
+    log_partition: int = 0
+    log_offset: int = -1
 
     active_at_ms: int
     first_audio_at_ms: int | None = None
