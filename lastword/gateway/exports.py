@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 if TYPE_CHECKING:  # `lastword --help` needs ExportFormat, and should not wait for pydantic.
-    from lastword.gateway.models import Export, Gap, Segment
+    from lastword.gateway.models import Export, Gap, Meeting, Segment
 
 
 class ExportFormat(StrEnum):
@@ -114,9 +114,14 @@ def cues(export: Export) -> Iterator[Segment]:
     return (segment for segment in segments if one_line(segment.text))
 
 
+def transcript_notices(meeting: Meeting) -> list[str]:
+    """Whoever asked for a transcript does not miss the minutes."""
+    return [notice.message for notice in meeting.notices if notice.code != "no_minutes"]
+
+
 def notes(export: Export) -> list[str]:
     messages = [] if export.transcript_complete else [INCOMPLETE]
-    messages += [notice.message for notice in export.notices]
+    messages += transcript_notices(export)
     return [f"Note: {one_line(message)}" for message in messages]
 
 

@@ -57,7 +57,10 @@ MEETING = export(
         {"start_ms": 5_000, "end_ms": 15_000, "cause": "audio_missing"},
         {"start_ms": 39_780_000, "end_ms": 39_840_000, "cause": "not_transcribed"},
     ],
-    notices=[{"code": "gaps", "message": "Two stretches have no transcript."}],
+    notices=[
+        {"code": "gaps", "message": "Two stretches have no transcript."},
+        {"code": "no_minutes", "message": "There are no minutes."},
+    ],
 )
 
 
