@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,6 +21,7 @@ from lastword.cli.stack.identity import Identity
 from lastword.cli.stack.kafka import Kafka
 from lastword.cli.stack.ports import LOOPBACK, Ports
 from lastword.cli.stack.postgres import Postgres
+from lastword.cli.stack.progress import console
 from lastword.cli.stack.services import with_fix
 from lastword.cli.stack.signals import stop_signals_interrupt
 from lastword.cli.stack.supervisor import Supervisor
@@ -34,6 +36,7 @@ _DRAIN_ORDER = ({Role.GATEWAY}, set(Role) - {Role.GATEWAY}, {Kafka.name, Postgre
 _JOB_WAIT_S = 60
 _SERVER_WAIT_S = 300
 _READY_WAIT_S = 900
+_EXPLAIN_EVERY_S = 60
 
 
 class Stack:
@@ -129,16 +132,22 @@ class Stack:
         return servers
 
     def _wait_for_gateway(self, path: str) -> None:
+        explain_at_s = time.monotonic() + _EXPLAIN_EVERY_S
+
+        def answers(client: httpx.Client) -> bool:
+            nonlocal explain_at_s
+            try:
+                answer = client.get(path)
+            except httpx.TransportError:
+                return False
+            if not answer.is_success and time.monotonic() > explain_at_s:
+                explain_at_s += _EXPLAIN_EVERY_S
+                console.print(f"Not ready yet: {answer.text} See {self._folder.logs}")
+            return answer.is_success
+
         # A proxy from the environment could not reach our loopback.
         with httpx.Client(base_url=self.address.url, trust_env=False, timeout=10) as client:
-
-            def answers() -> bool:
-                try:
-                    return client.get(path).is_success
-                except httpx.TransportError:
-                    return False
-
-            self._supervisor.wait_until(answers, Role.GATEWAY, _READY_WAIT_S)
+            self._supervisor.wait_until(lambda: answers(client), Role.GATEWAY, _READY_WAIT_S)
 
 
 def _as_variables(settings: Settings) -> dict[str, str]:
