@@ -76,7 +76,12 @@ class Client:
 
     def create_meeting(self, title: str, language: str | None = None) -> Meeting:
         body = {"title": title, "language": language, "confirm_speakers": False}
-        return self._as_meeting(self._call(lambda: self._http.post("/api/meetings", json=body)))
+        try:
+            return self._as_meeting(self._call(lambda: self._http.post("/api/meetings", json=body)))
+        except Refused as refusal:
+            if refusal.status in (404, 405):
+                raise self._not_lastword() from None
+            raise
 
     def upload(
         self, meeting_id: str, file: BinaryIO, on_sent: Callable[[int, int], None] = lambda *_: None
@@ -173,9 +178,10 @@ class Client:
         try:
             return Meeting.model_validate_json(response.content)
         except ValidationError:
-            raise Problem(
-                f"{self.url} does not answer as this version of Lastword does: check LASTWORD_URL."
-            ) from None
+            raise self._not_lastword() from None
+
+    def _not_lastword(self) -> Problem:
+        return Problem(f"{self.url} does not answer as a Lastword server: check LASTWORD_URL.")
 
 
 def _base_url(text: str) -> httpx.URL:

@@ -206,6 +206,11 @@ def test_some_other_server_gets_one_line(gateway, recording, status):
     assert gateway.url in complaint(recording)
 
 
+def test_a_url_with_a_wrong_path_is_named_as_the_cause(gateway, recording):
+    gateway.script["create"] = [(404, {"detail": "Not Found"})]
+    assert "check LASTWORD_URL" in complaint(recording)
+
+
 def test_a_proxy_does_not_capture_loopback(gateway, recording, monkeypatch, closed_url):
     for name in ("http_proxy", "ALL_PROXY"):
         monkeypatch.setenv(name, closed_url)
