@@ -1,0 +1,76 @@
+"""The default diarizer: it listens to each window as it comes, so End leaves only clustering."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from lastword.audio.terms import Samples
+from lastword.processors.speakers.clustering import find_speakers
+from lastword.processors.speakers.models import embedding_source, segmentation_source
+from lastword.processors.speakers.networks import Embedder, Segmenter
+from lastword.processors.speakers.turns import Turn, make_turns
+from lastword.processors.speakers.utterances import find_utterances
+from lastword.schemas.settings import Settings
+
+# A distance between the centroids of unit embeddings. This is the one that pyannote publishes for
+# WeSpeaker ResNet34, in speaker-diarization-3.1. The others were measured, and go by file digest.
+PUBLISHED_THRESHOLD = 0.7046
+MEASURED_THRESHOLDS = {
+    "079402eb58fe9f9a9ed6f19283fae80d1f31bee54385a226beca7f8636be0f66": 0.7,  # 3D-Speaker's CAM++
+}
+
+
+class LiveDiarizer:
+    def __init__(self, settings: Settings) -> None:
+        self._embedder = Embedder(embedding_source(settings))
+        self._segmenter = Segmenter(segmentation_source(settings))
+        self._threshold = settings.speaker_threshold or MEASURED_THRESHOLDS.get(
+            self._embedder.digest, PUBLISHED_THRESHOLD
+        )
+        # A blob is a signature of the models and of this layout, then a row for each utterance.
+        self._row = np.dtype(
+            [
+                ("start_ms", "<i4"),
+                ("end_ms", "<i4"),
+                ("continues", "<f2"),
+                ("voice", "<f2", self._embedder.output_shape),
+            ]
+        )
+        made_by = f"{self._segmenter.digest} {self._embedder.digest} {self._row.descr}"
+        self._signature = hashlib.sha256(made_by.encode()).digest()
+
+    def listen(self, samples: Samples, progress: Callable[[], None]) -> bytes:
+        """One window's voices, for `cluster`. They identify people: delete them with the audio."""
+        samples = np.nan_to_num(samples, posinf=0, neginf=0)
+        rows = []
+        for utterance in find_utterances(self._segmenter, samples, progress):
+            voice = self._embedder.embed(utterance.samples)
+            rows.append((utterance.start_ms, utterance.end_ms, utterance.continues, voice))
+            progress()
+        return self._signature + np.array(rows, self._row).tobytes()
+
+    def is_current(self, blob: bytes) -> bool:
+        """False if other models made it, or it is cut short: listen to that window again."""
+        whole = (len(blob) - len(self._signature)) % self._row.itemsize == 0
+        return blob.startswith(self._signature) and whole
+
+    def cluster(self, windows: Sequence[tuple[int, bytes]], speakers: int | None) -> list[Turn]:
+        """Each window is its start on the meeting's timeline, in ms, and what `listen` gave."""
+        parts = [np.empty(0, self._row)]
+        for offset_ms, blob in sorted(windows):
+            if not self.is_current(blob):
+                raise ValueError("A window was listened to with other models.")
+            parts.append(np.frombuffer(blob, self._row, offset=len(self._signature)).copy())
+            parts[-1]["start_ms"] += offset_ms
+            parts[-1]["end_ms"] += offset_ms
+        rows = np.concatenate(parts)
+        labels = find_speakers(
+            rows["voice"].astype(np.float32),
+            (rows["end_ms"] - rows["start_ms"]) / 1000,
+            rows["continues"].astype(np.float32),
+            self._threshold,
+            speakers,
+        )
+        spans = rows["start_ms"].tolist(), rows["end_ms"].tolist(), labels.tolist()
+        return make_turns(zip(*spans, strict=True))
