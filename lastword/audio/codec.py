@@ -19,6 +19,11 @@ class Codec:
     channels: int
     extradata: bytes = b""
 
+    @property
+    def is_plain_opus(self) -> bool:
+        """Whether its packets sound the same under any header: no gain, no channel mapping."""
+        return self.name == "opus" and not any(self.extradata[16:19])
+
     def decoder(self) -> av.AudioCodecContext:
         # FFmpeg's own Opus decoder holds samples back, so its frames do not match their packets.
         decoder = av.CodecContext.create("libopus" if self.name == "opus" else self.name, "r")

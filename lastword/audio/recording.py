@@ -7,15 +7,18 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import av
 
 from lastword.audio import lossless
+from lastword.audio.codec import Codec
 from lastword.audio.containers import Track, mp4, ogg, webm
+from lastword.audio.containers.parts import Stretches
 from lastword.audio.terms import (
     JITTER_MS,
     JUMP_MS,
+    MAX_SILENCE_MS,
     PLAUSIBLE_RATES,
     SAMPLES_PER_MS,
     UPLOAD_MIME_TYPE,
@@ -26,7 +29,7 @@ from lastword.audio.terms import (
     Span,
 )
 from lastword.audio.timeline import Timed, lay_out, render
-from lastword.audio.timestamps import Series, close_jumps, mended
+from lastword.audio.timestamps import Series, lost_end_ms, mended, with_jumps_closed
 
 # What a decoder must hear before a window to give the samples it would in the whole run.
 PRE_ROLL_MS = 1000
@@ -34,10 +37,7 @@ PRE_ROLL_MS = 1000
 _MIME_TYPES = [f"{kind}/{name}" for kind in ("audio", "video") for name in ("webm", "ogg", "mp4")]
 _STAND_INS: tuple[Track, ...] = (*webm.STAND_INS, *ogg.STAND_INS, *mp4.STAND_INS, lossless.TRACK)
 _MIN_HOLE_MS = 20
-_MAX_SILENCE_MS = 15 * 60_000  # In a window with no end. Above the longest window; 58 MB.
 _MAX_PLACED_JUMP_MS = 60_000
-_CUT_OFF_BYTES = 32  # Too few to tell the start of a packet from garbage.
-_USUAL_BYTES_PER_MS = 4  # Speech at 32 kbit/s.
 
 
 def check_mime_type(mime_type: str) -> None:
@@ -74,12 +74,20 @@ class Recording:
     def without_header(cls, mime_type: str, chunks: Sequence[bytes]) -> Recording | None:
         """Stand in for a lost header with a usual one, if one fits these chunks of the run."""
         candidates = (cls(track) for track in _STAND_INS)
-        return next((recording for recording in candidates if recording._fits(chunks)), None)
+        return next((recording for recording in candidates if recording.fits(chunks)), None)
+
+    @property
+    def codec(self) -> Codec:
+        return self._track.codec
+
+    def packets(self, chunks: Iterable[tuple[int, bytes]]) -> Iterator[Packet | Loss]:
+        """The packets as they are stamped, and the breaks between them. Reads chunks lazily."""
+        return self._track.demux(_stretches(chunks))
 
     def place(self, chunk: bytes) -> Span | None:
         """Where the chunk lies in the run: all of it, or a part. None if it cannot tell alone."""
         parts: list[list[Packet]] = []
-        for series in mended(self._track.demux([chunk])):
+        for series in mended(self._track.demux([[chunk]])):
             if (
                 not parts
                 or not -JUMP_MS <= series.start_ms - parts[-1][-1].end_ms <= _MAX_PLACED_JUMP_MS
@@ -100,10 +108,10 @@ class Recording:
         `chunks` are (number, bytes) in order, from PRE_ROLL_MS before the window to the first that
         starts after it. Any may be missing or damaged.
         """
-        items = list(self._track.demux(_stretches(chunks)))
+        items = list(self.packets(chunks))
         series = mended(items)
         if end_ms is None:
-            close_jumps(series, start_ms, _MAX_SILENCE_MS)
+            series = list(with_jumps_closed(series, start_ms, MAX_SILENCE_MS))
         # Audio just past the end shapes the last samples, through the resampler and the drift.
         wanted = (start_ms - PRE_ROLL_MS, math.inf if end_ms is None else end_ms + PRE_ROLL_MS)
         pieces = list(lay_out(self._frames(series, *wanted)))
@@ -116,25 +124,25 @@ class Recording:
     def _frames(
         self, series: list[Series], start_ms: float, end_ms: float
     ) -> Iterator[Timed | Loss]:
-        decoder = self._track.codec.decoder()
+        decoder = self.codec.decoder()
         for this in series:
             if this.after_loss:
                 yield Loss()
             for packet in this.packets:
                 if packet.end_ms > start_ms and packet.start_ms < end_ms:
-                    yield from _decoded(decoder, packet)
+                    yield from frames_of(decoder, packet)
 
-    def _fits(self, chunks: Sequence[bytes]) -> bool:
+    def fits(self, chunks: Sequence[bytes]) -> bool:
         """Whether nearly all packets decode, to the lengths that their timestamps leave."""
-        decoder = self._track.codec.decoder()
-        items = self._track.demux([b"".join(chunks)])
+        decoder = self.codec.decoder()
+        items = self._track.demux([chunks])
         packets = [item for item in items if isinstance(item, Packet)][:200]
         fitting = [
             isinstance(item, Timed)
             and abs(item.frame.samples * 1000 / item.frame.rate + item.start_ms - after.start_ms)
             < JITTER_MS
             for packet, after in pairwise(packets)
-            for item in _decoded(decoder, packet)
+            for item in frames_of(decoder, packet)
         ]
         return sum(fitting) > 0.8 * len(fitting)
 
@@ -143,15 +151,13 @@ def _essence(mime_type: str) -> str:
     return mime_type.partition(";")[0].strip().lower()
 
 
-def _stretches(chunks: Iterable[tuple[int, bytes]]) -> list[bytes]:
-    """The bytes of each row of consecutive chunks."""
-    rows: dict[int, list[bytes]] = {}
-    for index, (number, chunk) in enumerate(chunks):
-        rows.setdefault(number - index, []).append(chunk)
-    return [b"".join(row) for row in rows.values()]
+def _stretches(chunks: Iterable[tuple[int, bytes]]) -> Stretches:
+    """Each row of consecutive chunks."""
+    for _, row in groupby(enumerate(chunks), lambda entry: entry[1][0] - entry[0]):
+        yield (chunk for _, (_, chunk) in row)
 
 
-def _decoded(decoder: av.AudioCodecContext, packet: Packet) -> Sequence[Timed | Loss]:
+def frames_of(decoder: av.AudioCodecContext, packet: Packet) -> Sequence[Timed | Loss]:
     # Opus reads zeros, as a disk leaves them, as a valid packet.
     if any(packet.data) or decoder.name.startswith("pcm"):
         with contextlib.suppress(av.FFmpegError):
@@ -163,18 +169,8 @@ def _end_ms(
     heard_ms: float, start_ms: int, series: list[Series], items: list[Packet | Loss]
 ) -> int:
     """Where the audio ends, counting what it should have held in bytes that gave none."""
-    unreadable_bytes = 0
-    for item in reversed(items):
-        if isinstance(item, Packet):
-            break
-        unreadable_bytes += item.unreadable_bytes
     end_ms = max(heard_ms, series[-1].end_ms) if series else start_ms
-    if unreadable_bytes > _CUT_OFF_BYTES:
-        read_ms = sum(this.duration_ms for this in series)
-        read_bytes = sum(len(packet.data) for this in series for packet in this.packets)
-        bytes_per_ms = read_bytes / read_ms if read_bytes and read_ms > 0 else _USUAL_BYTES_PER_MS
-        end_ms += min(unreadable_bytes / bytes_per_ms, _MAX_SILENCE_MS)
-    return math.ceil(end_ms)
+    return math.ceil(end_ms + lost_end_ms(items, series))
 
 
 def _holes(window: Span, covered: list[Span]) -> list[Span]:

@@ -14,6 +14,8 @@ UPLOAD_MIME_TYPE = "audio/x-matroska;codecs=flac"
 JITTER_MS = 8
 JUMP_MS = 100
 
+MAX_SILENCE_MS = 15 * 60_000  # In a window with no end. Above the longest window; 58 MB.
+
 # Any other rate comes from a damaged header, and resampling from it could take all memory.
 PLAUSIBLE_RATES = range(1000, 10_000_000)
 

@@ -1,15 +1,18 @@
 """Tell a damaged timestamp from a real jump: after a real jump, time does not come back."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
-from lastword.audio.terms import JITTER_MS, JUMP_MS, Loss, Packet
+from lastword.audio.terms import JITTER_MS, JUMP_MS, MAX_SILENCE_MS, Loss, Packet
 
 # What is left of a jump too long to believe, so that the transcript still shows a gap.
 _CLOSED_JUMP_MS = 1000
 _SEARCHED_SERIES = 32
+_CONTEXT_PACKETS = 3000  # A minute or more: twice what one cluster's damaged timestamp can move.
+_CUT_OFF_BYTES = 32  # Too few to tell the start of a packet from garbage.
+_USUAL_BYTES_PER_MS = 4  # Speech at 32 kbit/s.
 
 
 @dataclass
@@ -37,7 +40,38 @@ class Series:
 
 def mended(items: Iterable[Packet | Loss]) -> list[Series]:
     """The packets in series, with those that their neighbours contradict put back in line."""
-    series = _in_series(_without_misfits(items))
+    return _in_line(in_series(_without_misfits(items)))
+
+
+def mended_lazily(items: Iterable[Packet | Loss]) -> Iterator[Packet | Loss]:
+    """The same for a run of any length: each batch is judged by the one before and the next."""
+    fitting = _without_misfits(items)
+    batches = iter(lambda: list(islice(fitting, _CONTEXT_PACKETS)), [])
+    before: list[Packet | Loss] = []
+    for batch, after in pairwise(chain(batches, [[]])):
+        series = _in_line(in_series(before + batch + after))
+        passed = sum(isinstance(item, Packet) for item in before)
+        packets = islice((packet for this in series for packet in this.packets), passed, None)
+        yield from (next(packets) if isinstance(item, Packet) else item for item in batch)
+        before = batch
+
+
+def lost_end_ms(items: Sequence[Packet | Loss], series: list[Series]) -> float:
+    """How long the unreadable bytes after the last packet should have lasted."""
+    unreadable_bytes = 0
+    for item in reversed(items):
+        if isinstance(item, Packet):
+            break
+        unreadable_bytes += item.unreadable_bytes
+    if unreadable_bytes <= _CUT_OFF_BYTES:
+        return 0
+    read_ms = sum(this.duration_ms for this in series)
+    read_bytes = sum(len(packet.data) for this in series for packet in this.packets)
+    bytes_per_ms = read_bytes / read_ms if read_bytes and read_ms > 0 else _USUAL_BYTES_PER_MS
+    return min(unreadable_bytes / bytes_per_ms, MAX_SILENCE_MS)
+
+
+def _in_line(series: list[Series]) -> list[Series]:
     for at in range(1, len(series)):
         if _gap_ms(series, at) < -JUMP_MS:
             _undo_step_back(series, at)
@@ -49,7 +83,9 @@ def mended(items: Iterable[Packet | Loss]) -> list[Series]:
     return series
 
 
-def close_jumps(series: list[Series], start_ms: float, max_silence_ms: float) -> None:
+def with_jumps_closed(
+    series: Iterable[Series], start_ms: float, max_silence_ms: float
+) -> Iterator[Series]:
     """Pull audio in, so that the silence between start_ms and its end stays within a bound."""
     heard_ms, shift_ms = start_ms, 0.0
     for this in series:
@@ -64,12 +100,13 @@ def close_jumps(series: list[Series], start_ms: float, max_silence_ms: float) ->
             shift_ms = min(shift_ms, max(0, this.start_ms - heard_ms))
             this.shift(-shift_ms)
         heard_ms = max(heard_ms, this.end_ms)
+        yield this
 
 
 def _without_misfits(items: Iterable[Packet | Loss]) -> Iterator[Packet | Loss]:
     """Drop a packet that claims an odd length in a place of the usual length: it is damaged."""
     usual_ms = None
-    for item, after in pairwise([*items, Loss()]):
+    for item, after in pairwise(chain(items, [Loss()])):
         if isinstance(item, Packet) and isinstance(after, Packet):
             room_ms = after.start_ms - item.start_ms
             if abs(room_ms - item.duration_ms) <= JITTER_MS:
@@ -79,7 +116,7 @@ def _without_misfits(items: Iterable[Packet | Loss]) -> Iterator[Packet | Loss]:
         yield item
 
 
-def _in_series(items: Iterable[Packet | Loss]) -> list[Series]:
+def in_series(items: Iterable[Packet | Loss]) -> list[Series]:
     series: list[Series] = []
     lost = True
     for item in items:

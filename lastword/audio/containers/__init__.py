@@ -5,10 +5,11 @@ silence, or restart the clock at zero. These readers start at any byte, and say 
 They raise only while reading a header, with ValueError or struct.error.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Protocol
 
 from lastword.audio.codec import Codec
+from lastword.audio.containers.parts import Stretches
 from lastword.audio.terms import Loss, Packet
 
 
@@ -18,5 +19,5 @@ class Track(Protocol):
     @property
     def codec(self) -> Codec: ...
 
-    def demux(self, stretches: Sequence[bytes]) -> Iterator[Packet | Loss]:
-        """The track's packets in stretches of consecutive bytes, with bytes missing in between."""
+    def demux(self, stretches: Stretches) -> Iterator[Packet | Loss]:
+        """The track's packets in stretches of consecutive chunks, with some missing in between."""

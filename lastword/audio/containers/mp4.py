@@ -4,14 +4,15 @@ import io
 import re
 import statistics
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import av
 
 from lastword.audio.codec import ANY_OPUS, Codec
+from lastword.audio.containers.parts import Stretches, parts
 from lastword.audio.ffmpeg import open_sealed
 from lastword.audio.terms import JUMP_MS, Loss, Packet
 
@@ -40,15 +41,14 @@ class Mp4Track:
     default_ticks: int = 0
     default_size: int = 0
 
-    def demux(self, stretches: Sequence[bytes]) -> Iterator[Packet | Loss]:
+    def demux(self, stretches: Stretches) -> Iterator[Packet | Loss]:
         for stretch in stretches:
             yield Loss()
-            starts = [match.start() - 4 for match in _FRAGMENT.finditer(stretch, 4)]
-            for start, end in pairwise([0, *starts, len(stretch)]):
+            for part in parts(stretch, _FRAGMENT, lead=4):
                 try:
-                    yield from self._fragment(stretch[start:end])
+                    yield from self._fragment(part)
                 except (KeyError, struct.error):
-                    yield Loss(end - start)
+                    yield Loss(len(part))
 
     def _fragment(self, data: bytes) -> Iterator[Packet | Loss]:
         if _FRAGMENT.match(data, 4):

@@ -1,13 +1,16 @@
 """Ogg (RFC 3533): checksummed pages, each stamped with the time at which its packets end."""
 
 import math
+import re
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lastword.audio.codec import ANY_OPUS, Codec, opus
+from lastword.audio.containers.parts import Stretches, parts
 from lastword.audio.terms import Loss, Packet
 
 _PAGE = struct.Struct("<5sBqIIIB")
@@ -31,7 +34,7 @@ class OggTrack:
     pre_skip: int = 0
     serial: int | None = None
 
-    def demux(self, stretches: Sequence[bytes]) -> Iterator[Packet | Loss]:
+    def demux(self, stretches: Stretches) -> Iterator[Packet | Loss]:
         granule: int | None = None
         for page in _joined(stretches, self.serial):
             if isinstance(page, Loss):
@@ -71,7 +74,7 @@ STAND_INS = (OggTrack(ANY_OPUS, pre_skip=312),)
 
 def read_header(opening: bytes) -> OggTrack:
     headers: dict[int, list[bytes]] = {}
-    for page in _joined([opening], None):
+    for page in _joined([[opening]], None):
         if isinstance(page, _Page) and page.granule is not None:
             headers.setdefault(page.serial, []).extend(page.packets)
     for serial, packets in headers.items():
@@ -86,11 +89,11 @@ def read_header(opening: bytes) -> OggTrack:
 
 
 def ends_mid_page(data: bytes) -> bool:
-    pages = list(_pages(data[max(0, data.rfind(_MAGIC)) :]))
+    pages = list(_pages([data[max(0, data.rfind(_MAGIC)) :]]))
     return any(isinstance(page, _Page) and page.granule is None for page in pages)
 
 
-def _joined(stretches: Sequence[bytes], serial: int | None) -> Iterator[_Page | Loss]:
+def _joined(stretches: Stretches, serial: int | None) -> Iterator[_Page | Loss]:
     """One stream's pages, with each packet whole on the page where it ends."""
     number, begun = -1, b""
     for page in (page for stretch in stretches for page in _pages(stretch)):
@@ -109,28 +112,26 @@ def _joined(stretches: Sequence[bytes], serial: int | None) -> Iterator[_Page | 
             yield page._replace(packets=packets)
 
 
-def _pages(data: bytes) -> Iterator[_Page | Loss]:
-    at = 0
-    while at < len(data):
-        following = data.find(_MAGIC, at + 1) % (len(data) + 1)  # Not found: the end.
-        if found := _page_at(data, at, following):
-            page, at = found
+def _pages(stretch: Iterable[bytes]) -> Iterator[_Page | Loss]:
+    # A page is taken to stop at the next magic. Five bytes of audio match it once in 10**12.
+    for part, following in pairwise(chain(parts(stretch, re.compile(_MAGIC)), [b""])):
+        end = 0
+        if found := _page(part, is_last=not following):
+            page, end = found
             yield page
-        else:
-            yield Loss(following - at)
-            at = following
+        if end < len(part):
+            yield Loss(len(part) - end)
 
 
-def _page_at(data: bytes, at: int, following: int) -> tuple[_Page, int] | None:
-    if not data.startswith(_MAGIC, at) or at + _PAGE.size > len(data):
+def _page(data: bytes, *, is_last: bool) -> tuple[_Page, int] | None:
+    if not data.startswith(_MAGIC) or len(data) < _PAGE.size:
         return None
-    _, flags, granule, serial, number, checksum, count = _PAGE.unpack_from(data, at)
-    start = at + _PAGE.size + count
-    sizes = data[at + _PAGE.size : start]
+    _, flags, granule, serial, number, checksum, count = _PAGE.unpack_from(data)
+    start = _PAGE.size + count
+    sizes = data[_PAGE.size : start]
     end = start + sum(sizes)
-    cut_off = end > len(data) == following
-    # Checking stops at the next page's magic. Five bytes of audio match it once in 10**12.
-    if not cut_off and (end > following or checksum != _checksum(data[at:end])):
+    cut_off = end > len(data) and is_last
+    if not cut_off and (end > len(data) or checksum != _checksum(data[:end])):
         return None
     packets, stop = [], start
     for size in sizes:

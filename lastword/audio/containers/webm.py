@@ -2,12 +2,13 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain
 
 from lastword.audio.codec import ANY_OPUS, Codec, opus
 from lastword.audio.containers import ebml
+from lastword.audio.containers.parts import Stretches, parts
 from lastword.audio.terms import JUMP_MS, Loss, Packet
 
 _CODECS = {
@@ -40,15 +41,14 @@ class WebmTrack:
     tick_ms: float = 1
     delay_ms: float = 0
 
-    def demux(self, stretches: Sequence[bytes]) -> Iterator[Packet | Loss]:
+    def demux(self, stretches: Stretches) -> Iterator[Packet | Loss]:
         return _timed(event for stretch in stretches for event in self._events(stretch))
 
-    def _events(self, stretch: bytes) -> Iterator[_Event]:
+    def _events(self, stretch: Iterable[bytes]) -> Iterator[_Event]:
         # Clusters are found by their id, not by sizes, so damage cannot reach past its cluster.
         yield Loss()
-        starts = [match.start() for match in _CLUSTER.finditer(stretch)]
-        for start, end in pairwise([0, *starts, len(stretch)]):
-            yield from self._cluster(stretch[start:end])
+        for part in parts(stretch, _CLUSTER):
+            yield from self._cluster(part)
 
     def _cluster(self, data: bytes) -> Iterator[_Event]:
         at = 0
@@ -141,7 +141,7 @@ def _timed(events: Iterator[_Event]) -> Iterator[Packet | Loss]:
     heard_ms = 0.0
     broken = True
     blocks: list[Packet] = []
-    for event in (*events, None):
+    for event in chain(events, [None]):
         if isinstance(event, Packet):
             blocks.append(event)
             continue
