@@ -1,0 +1,55 @@
+"""Finds decisions and commitments, some of which take two speakers to make."""
+
+from collections.abc import Sequence
+
+from lastword.processors.minutes.extracts import english, korean
+from lastword.processors.minutes.extracts.cues import Kind
+from lastword.processors.minutes.extracts.sentences import Sentence
+from lastword.schemas.minutes import Item
+
+_REPLY_WITHIN = 2  # Sentences.
+
+
+def find_outcomes(sentences: Sequence[Sentence]) -> tuple[dict[int, Item], dict[int, Item]]:
+    """Decisions and actions, each under its sentence's place."""
+    decisions: dict[int, Item] = {}
+    actions: dict[int, Item] = {}
+    replies: set[int] = set()
+    for place, sentence in enumerate(sentences):
+        cue = (korean if sentence.is_korean else english).read(sentence.text)
+        if cue is None or (place in replies and cue.kind is not Kind.DECISION):
+            continue
+        if cue.kind is Kind.DECISION:
+            decisions[place] = Item(sentence.text, sentence.evidence)
+        elif cue.kind is Kind.PROMISE:
+            actions[place] = Item(sentence.text, sentence.evidence, _reference(sentence), cue.due)
+        elif cue.kind is Kind.TASK:
+            actions[place] = Item(sentence.text, sentence.evidence, cue.owner, cue.due)
+        elif (answered := _assent(sentences, place)) is not None:
+            reply = sentences[answered]
+            evidence = list(dict.fromkeys(sentence.evidence + reply.evidence))
+            if cue.kind is Kind.PROPOSAL:
+                decisions[place] = Item(sentence.text, evidence)
+            else:
+                replies.add(answered)
+                owner, due = _reference(reply) or cue.owner, _due(reply) or cue.due
+                actions[place] = Item(sentence.text, evidence, owner, due)
+    return decisions, actions
+
+
+def _assent(sentences: Sequence[Sentence], place: int) -> int | None:
+    """The place of the answer to this sentence, if it was a yes."""
+    asker = sentences[place].speaker
+    for later in range(place + 1, min(place + 1 + _REPLY_WITHIN, len(sentences))):
+        reply = sentences[later]
+        if asker is None or reply.speaker != asker:
+            return later if (korean if reply.is_korean else english).assents(reply.text) else None
+    return None
+
+
+def _due(sentence: Sentence) -> str | None:
+    return (korean if sentence.is_korean else english).due(sentence.text)
+
+
+def _reference(sentence: Sentence) -> str | None:
+    return f"{{{sentence.speaker}}}" if sentence.speaker else None

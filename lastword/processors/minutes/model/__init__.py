@@ -1,0 +1,1 @@
+"""Minutes written by a model behind an OpenAI-compatible chat server."""
