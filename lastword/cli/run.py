@@ -12,6 +12,8 @@ class Role(StrEnum):
     STREAM = "stream"
     RECOGNISER = "recogniser"
     UPLOADS = "uploads"
+    SPEAKERS = "speakers"
+    MINUTES = "minutes"
     HOUSEKEEPING = "housekeeping"
 
 

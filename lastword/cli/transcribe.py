@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import typer
 
 from lastword.cli.errors import Problem
-from lastword.gateway.exports import ExportFormat, one_line, transcript_notices
+from lastword.gateway.exports import ExportFormat, one_line
 
 if TYPE_CHECKING:
     from lastword.cli.client import Client
@@ -106,8 +106,8 @@ class Job:
         with _stage("Transcribing") as show:
             for meeting in client.follow(meeting_id):
                 show(meeting.progress.settled, meeting.progress.windows)
-                for message in transcript_notices(meeting):
-                    self._say(message)
+                for notice in meeting.notices:
+                    self._say(notice.message)
         return meeting
 
     def _erase(self, client: Client, meeting_id: str) -> None:

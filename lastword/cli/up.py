@@ -10,8 +10,10 @@ from lastword.cli.run import Role
 
 if TYPE_CHECKING:
     from lastword.cli.stack import Stack
+    from lastword.schemas.settings import Settings
 
 _PORT_HELP = "The web page's port. By default 8700, or a free one if that is taken."
+_WITH_MODELS = (Role.RECOGNISER, Role.SPEAKERS)
 
 
 def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None) -> None:
@@ -22,9 +24,12 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
 
     settings = Settings() if port is None else Settings(port=port)
     console.print(f"Starting Lastword on {settings.data_dir}")
-    with Stack(settings, [role for role in Role if role != Role.RECOGNISER]) as stack:
+    with Stack(settings, [role for role in Role if role not in _WITH_MODELS]) as stack:
         try:
             _start_recogniser(stack)
+            # Last, since loading its libraries takes seconds that recording need not wait for.
+            fetch_speaker_models(stack.settings)
+            stack.start_role(Role.SPEAKERS)
             console.print("Lastword is running; Ctrl-C stops it. Sign in at:")
             typer.echo(f"{stack.address.url}/?{urlencode({'token': stack.address.token})}")
             while True:
@@ -46,3 +51,13 @@ def _start_recogniser(stack: "Stack") -> None:
         wait = stack.wait_until_listening
     stack.start_role(Role.RECOGNISER)
     wait()
+
+
+def fetch_speaker_models(settings: "Settings") -> None:
+    from lastword.cli.stack.progress import console
+    from lastword.processors.speakers.models import SpeakerModelError, fetch_models
+
+    try:
+        fetch_models(settings)
+    except SpeakerModelError as error:
+        console.print(f"{error} Until then, meetings have no speakers.")

@@ -7,9 +7,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from lastword.gateway.auth import current_user
+from lastword.schemas.topics import Group
 from lastword.storage import meetings, outbox
 from lastword.storage.database import Connection
-from lastword.storage.errors import NotFound, Unavailable
+from lastword.storage.errors import Conflict, NotFound, Unavailable
+from lastword.storage.meetings import MeetingRow
 from lastword.storage.services import Services
 
 
@@ -18,12 +20,12 @@ async def _services(request: Request) -> Services:
     return services
 
 
-async def _absent(request: Request) -> list[str]:
-    absent: list[str] = request.app.state.watch.absent
+async def _absent(request: Request) -> list[Group]:
+    absent: list[Group] = request.app.state.watch.absent
     return absent
 
 
-Absent = Annotated[list[str], Depends(_absent)]
+Absent = Annotated[list[Group], Depends(_absent)]
 Backend = Annotated[Services, Depends(_services)]
 User = Annotated[str, Depends(current_user)]
 
@@ -46,3 +48,13 @@ def change(services: Services, meeting_id: str) -> Iterator[Connection]:
         yield db
     with suppress(Unavailable):
         outbox.flush(services, meeting_id)
+
+
+@contextmanager
+def editing(services: Services, meeting_id: str) -> Iterator[tuple[Connection, MeetingRow]]:
+    """A change to the words. Until transcription is complete, late audio can still replace them."""
+    with change(services, meeting_id) as db:
+        meeting = meetings.lock(db, meeting_id)
+        if not (meeting.status and meeting.status.transcript_complete):
+            raise Conflict("The transcript is not complete yet.")
+        yield db, meeting

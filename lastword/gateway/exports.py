@@ -5,12 +5,13 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Callable, Iterator
+from datetime import UTC, timedelta, tzinfo
 from enum import StrEnum
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 if TYPE_CHECKING:  # `lastword --help` needs ExportFormat, and should not wait for pydantic.
-    from lastword.gateway.models import Export, Gap, Meeting, Segment
+    from lastword.gateway.models import Export, Gap, Item, Segment
 
 
 class ExportFormat(StrEnum):
@@ -30,8 +31,13 @@ WORD_JOINER = "\N{WORD JOINER}"
 FILE_NAME_CHARS = 60  # At 4 bytes each, still within the usual limit of 255 bytes.
 
 
-def render(export: Export, format: ExportFormat) -> bytes:
-    return FORMATS[format][1](export).encode()
+def render(export: Export, format: ExportFormat, zone: tzinfo = UTC) -> bytes:
+    """`zone` is for the clock times."""
+    runs = [
+        run.model_copy(update={"started_at": run.started_at and run.started_at.astimezone(zone)})
+        for run in export.runs
+    ]
+    return FORMATS[format][1](export.model_copy(update={"runs": runs})).encode()
 
 
 def media_type(format: ExportFormat) -> str:
@@ -54,34 +60,45 @@ def as_json(export: Export) -> str:
 
 
 def as_txt(export: Export) -> str:
-    lines = (f"[{start}] {text}" for start, text in timeline(export, spoken, unheard))
-    return blocks(one_line(export.title), "\n".join(notes(export)), "\n".join(lines))
+    lines = timeline(export, lambda segment: spoken(export, segment), unheard)
+    return blocks(
+        one_line(export.title),
+        "\n".join(notes(export)),
+        *("\n".join([head, *(f"- {item}" for item in items)]) for head, items in minutes(export)),
+        "Transcript" if export.minutes else "",
+        "\n".join(f"[{start}] {text}" for start, text in lines),
+    )
 
 
 def as_md(export: Export) -> str:
     def paragraph(segment: Segment) -> str:
-        speaker = markdown_text(segment.speaker or "")
+        speaker = markdown_text(name(export, segment))
         return f"{speaker and f'**{speaker}:** '}{markdown_text(segment.text)}"
 
+    def bullet(item: str) -> str:
+        # At the start of a line or a list item, Markdown has a second set of rules.
+        return "- " + re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", markdown_text(item))
+
     paragraphs = timeline(export, paragraph, lambda gap: f"*{unheard(gap)}*")
-    # Users' text never starts a line, where Markdown has a second set of rules.
     return blocks(
         f"# {markdown_text(export.title)}",
         *(f"> {markdown_text(note)}" for note in notes(export)),
+        *("\n".join([f"## {head}\n", *map(bullet, items)]) for head, items in minutes(export)),
+        "## Transcript" if export.minutes else "",
         *(f"`{start}` {text}" for start, text in paragraphs),
     )
 
 
 def as_srt(export: Export) -> str:
     return "".join(
-        f"{number}\n{cue_times(segment, ',')}\n{subrip_text(spoken(segment))}\n\n"
+        f"{number}\n{cue_times(segment, ',')}\n{subrip_text(spoken(export, segment))}\n\n"
         for number, segment in enumerate(cues(export), start=1)
     )
 
 
 def as_vtt(export: Export) -> str:
     def cue(segment: Segment) -> str:
-        speaker = html.escape(one_line(segment.speaker or ""), quote=False)
+        speaker = html.escape(name(export, segment), quote=False)
         text = html.escape(one_line(segment.text), quote=False)
         # After "-", the tag's own ">" would make an arrow, which ends the cue.
         voice = speaker and f"<v {speaker.replace('--', '-&#45;')}>"
@@ -106,7 +123,7 @@ def timeline(
     entries = [(segment.start_ms, segment_text(segment)) for segment in export.segments]
     entries += [(gap.start_ms, gap_text(gap)) for gap in export.gaps]
     entries.sort(key=lambda entry: entry[0])
-    return [(position(start_ms), text) for start_ms, text in entries]
+    return [(moment(export, start_ms), text) for start_ms, text in entries]
 
 
 def cues(export: Export) -> Iterator[Segment]:
@@ -114,20 +131,54 @@ def cues(export: Export) -> Iterator[Segment]:
     return (segment for segment in segments if one_line(segment.text))
 
 
-def transcript_notices(meeting: Meeting) -> list[str]:
-    """Whoever asked for a transcript does not miss the minutes."""
-    return [notice.message for notice in meeting.notices if notice.code != "no_minutes"]
+def minutes(export: Export) -> list[tuple[str, list[str]]]:
+    """Each section's heading and items. Evidence is given as the positions of its lines."""
+    if export.minutes is None:
+        return []
+    starts_ms = {segment.id: segment.start_ms for segment in export.segments}
+
+    def text(item: Item) -> str:
+        evidence = ", ".join(
+            position(starts_ms[each]) for each in item.evidence if each in starts_ms
+        )
+        facts = {"owner": item.owner, "due": item.due, "evidence": evidence}
+        return one_line(f"{item.text} ({'; '.join(f'{k}: {v}' for k, v in facts.items() if v)})")
+
+    label = " (extracts)" if export.minutes.source == "extracts" else ""
+    sections = {
+        "Summary": export.minutes.summary,
+        "Decisions": export.minutes.decisions,
+        "Action items": export.minutes.actions,
+    }
+    return [(head + label, list(map(text, items))) for head, items in sections.items() if items]
 
 
 def notes(export: Export) -> list[str]:
     messages = [] if export.transcript_complete else [INCOMPLETE]
-    messages += transcript_notices(export)
-    return [f"Note: {one_line(message)}" for message in messages]
+    messages += [notice.message for notice in export.notices]
+    started = [run.started_at for run in export.runs if run.started_at]
+    recorded = [f"Recorded {started[0]:%Y-%m-%d %H:%M %Z}"] if started else []
+    return recorded + [f"Note: {one_line(message)}" for message in messages]
 
 
-def spoken(segment: Segment) -> str:
-    speaker = one_line(segment.speaker or "")
+def name(export: Export, segment: Segment) -> str:
+    named = (speaker.name for speaker in export.speakers if speaker.id == segment.speaker)
+    return one_line(next(named, None) or segment.speaker or "")
+
+
+def spoken(export: Export, segment: Segment) -> str:
+    speaker = name(export, segment)
     return f"{speaker and f'{speaker}: '}{one_line(segment.text)}"
+
+
+def moment(export: Export, position_ms: int) -> str:
+    """The position, and the clock time if the audio was recorded live."""
+    run = next((run for run in reversed(export.runs) if run.offset_ms <= position_ms), None)
+    if run is None or run.started_at is None:
+        return position(position_ms)
+    into_run = timedelta(milliseconds=position_ms - run.offset_ms)
+    clock = (run.started_at.astimezone(UTC) + into_run).astimezone(run.started_at.tzinfo)
+    return f"{position(position_ms)} at {clock:%H:%M}"
 
 
 def unheard(gap: Gap) -> str:

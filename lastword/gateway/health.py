@@ -5,18 +5,13 @@ from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Request
 
+from lastword.gateway.notices import ABSENT
 from lastword.schemas.topics import Group
 from lastword.storage import outbox
 from lastword.storage.errors import Unavailable
 from lastword.storage.services import Services
 
-ABSENT = {
-    Group.STREAM: "The stream processor is not running.",
-    Group.RECOGNISER: "No recogniser is running: `lastword doctor` can say why.",
-    Group.UPLOADS: "No uploads worker is running.",
-    Group.HOUSEKEEPING: "No housekeeping worker is running.",
-    Group.STATUS: "No housekeeping worker is running.",
-}
+NEEDED_TO_TRANSCRIBE = [group for group in ABSENT if group not in (Group.SPEAKERS, Group.MINUTES)]
 ROUND_S = 3
 
 router = APIRouter(tags=["health"])
@@ -27,7 +22,7 @@ class Watch:
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.absent: list[str] = []
+        self.absent: list[Group] = []
 
     def run(self, stop: threading.Event) -> None:
         missed: set[Group] = set()
@@ -36,7 +31,7 @@ class Watch:
                 outbox.flush_all(self._services)
             now_missed = self._services.bus.unattended(ABSENT)
             # Missed once is only a rebalance.
-            self.absent = [ABSENT[group] for group in now_missed if group in missed]
+            self.absent = [group for group in now_missed if group in missed]
             missed = set(now_missed)
 
 
@@ -50,7 +45,9 @@ async def alive() -> dict[str, bool]:
 def ready(request: Request) -> dict[str, bool]:
     """A meeting can be recorded and transcribed."""
     services: Services = request.app.state.services
-    problems = services.problems() or [ABSENT[group] for group in services.bus.unattended(ABSENT)]
+    problems = services.problems() or [
+        ABSENT[group] for group in services.bus.unattended(NEEDED_TO_TRANSCRIBE)
+    ]
     if problems:
         raise HTTPException(503, " ".join(dict.fromkeys(problems)))
     return {"ready": True}

@@ -1,7 +1,9 @@
 """Create, read, end, export and erase meetings."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query, Response
 
@@ -9,26 +11,23 @@ from lastword.gateway import exports, views
 from lastword.gateway.access import Absent, Backend, MeetingId, User, change
 from lastword.gateway.exports import ExportFormat
 from lastword.gateway.models import Export, Meeting, MeetingList
-from lastword.gateway.requests import LastChunk, NewMeeting
-from lastword.storage import meetings, runs
+from lastword.gateway.requests import LastChunk, MeetingEdit, NewMeeting
+from lastword.schemas.vocabulary import ChangeKind
+from lastword.storage import meetings, review, runs
 from lastword.storage.errors import Unavailable
 
 router = APIRouter(prefix="/api/meetings", tags=["meetings"])
+
+UTC = ZoneInfo("UTC")
+UNTITLED = "Untitled meeting"
 
 
 @router.post("")
 def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> Meeting:
     meeting_id = meetings.new_id()
+    preferences = meetings.Preferences(**{**dict(new), "title": new.title or UNTITLED})
     with change(services, meeting_id) as db:
-        meetings.create(
-            db,
-            meeting_id,
-            owner=user,
-            title=new.title or "Untitled meeting",
-            language=new.language,
-            confirm_speakers=new.confirm_speakers,
-            window_ms=round(services.settings.window_s * 1000),
-        )
+        meetings.create(db, meeting_id, user, preferences, round(services.settings.window_s * 1000))
     return views.meeting(services.database, meeting_id, absent)
 
 
@@ -42,11 +41,26 @@ def list_meetings(
     """The caller's meetings, newest first."""
     with services.database.snapshot() as db:
         rows = meetings.owned_by(db, user, limit, offset)
-        return MeetingList(meetings=[views.summary(row, runs.of(db, row.id)) for row in rows])
+        return MeetingList(meetings=[views.summary(db, row) for row in rows])
 
 
 @router.get("/{meeting_id}")
 def get_meeting(meeting_id: MeetingId, services: Backend, absent: Absent) -> Meeting:
+    return views.meeting(services.database, meeting_id, absent)
+
+
+@router.patch("/{meeting_id}")
+def edit_meeting(
+    meeting_id: MeetingId, edit: MeetingEdit, services: Backend, absent: Absent
+) -> Meeting:
+    """Change the fields that are given. A hint counts if it comes before diarization."""
+    with change(services, meeting_id) as db:
+        before = meetings.lock(db, meeting_id)
+        after = replace(before, **edit.model_dump(exclude_unset=True))
+        after = replace(after, title=after.title or UNTITLED)
+        meetings.update(db, after)
+        if after.title != before.title:
+            review.note(db, before, ChangeKind.TITLE, "", before.title, after.title)
     return views.meeting(services.database, meeting_id, absent)
 
 
@@ -66,6 +80,7 @@ def export_meeting(
     services: Backend,
     absent: Absent,
     format: ExportFormat = ExportFormat.JSON,
+    tz: Annotated[ZoneInfo, Query(description="For clock times, such as `Asia/Seoul`.")] = UTC,
 ) -> Response:
     """The meeting with its transcript so far."""
     export = views.export(services.database, meeting_id, absent)
@@ -74,7 +89,7 @@ def export_meeting(
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }
-    return Response(exports.render(export, format), 200, headers, exports.media_type(format))
+    return Response(exports.render(export, format, tz), 200, headers, exports.media_type(format))
 
 
 @router.delete("/{meeting_id}/audio", status_code=202)

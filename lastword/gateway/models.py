@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lastword.schemas.vocabulary import GapCause, State
+from lastword.schemas.minutes import Source
+from lastword.schemas.vocabulary import ChangeKind, GapCause, State
 
 
 class Run(BaseModel):
@@ -29,6 +30,7 @@ class Gap(BaseModel):
 class Notice(BaseModel):
     code: str
     message: str
+    hint: str | None = Field(None, description="The part of the message that names a fix.")
 
 
 class Progress(BaseModel):
@@ -45,6 +47,50 @@ class Segment(BaseModel):
     speaker: str | None
     language: str
     text: str
+    edited: bool = False
+
+
+class Speaker(BaseModel):
+    id: str
+    name: str | None
+
+
+class SpeakerCard(Speaker):
+    speech_ms: int
+    quotes: list[Segment]
+
+
+class SpeakerChoices(BaseModel):
+    speakers: list[SpeakerCard]
+    known_names: list[str]
+
+
+class Item(BaseModel):
+    id: int
+    text: str
+    template: str = Field(description="The text as it is stored, with `{SPEAKER_01}` for names.")
+    evidence: list[str] = Field(description="Segment ids.")
+    owner: str | None
+    owner_speaker: str | None = Field(description="The owner's id, if the owner is a speaker.")
+    due: str | None
+    edited: bool
+
+
+class Minutes(BaseModel):
+    source: Source = Field(description="`extracts` are picked from the transcript, word for word.")
+    language: str
+    edited: bool
+    summary: list[Item]
+    decisions: list[Item]
+    actions: list[Item]
+
+
+class Change(BaseModel):
+    at: datetime
+    kind: ChangeKind
+    subject: str = Field(description="The id of the speaker, segment or item.")
+    before: str | None
+    after: str | None
 
 
 class MeetingSummary(BaseModel):
@@ -52,7 +98,9 @@ class MeetingSummary(BaseModel):
     title: str
     language: str | None = Field(description="Null if it is detected from the speech.")
     confirm_speakers: bool
+    speakers_hint: int | None
     created_at: datetime
+    duration_ms: int
     state: State
     transcript_complete: bool
     audio: Literal["kept", "deleted"]
@@ -64,11 +112,13 @@ class Meeting(MeetingSummary):
     runs: list[Run]
     gaps: list[Gap]
     notices: list[Notice]
+    speakers: list[Speaker]
+    changes: list[Change] = Field(description="What was edited since the last confirmation.")
 
 
 class Export(Meeting):
     segments: list[Segment]
-    minutes: None = None
+    minutes: Minutes | None
 
 
 class MeetingList(BaseModel):

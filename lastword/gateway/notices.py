@@ -2,9 +2,18 @@
 
 from collections.abc import Iterator
 
-from lastword.gateway.models import Gap, Notice
+from lastword.gateway.models import Gap, MeetingSummary, Notice
 from lastword.schemas.commands import MeetingStatus
-from lastword.schemas.vocabulary import Abandonment, Failure, Service, UploadProblem
+from lastword.schemas.topics import Group
+from lastword.schemas.vocabulary import (
+    Abandonment,
+    Failure,
+    MinutesProblem,
+    Service,
+    SpeakersProblem,
+    State,
+    UploadProblem,
+)
 from lastword.storage.runs import RunRow
 
 WAITING_FOR = {
@@ -14,9 +23,33 @@ WAITING_FOR = {
     Service.DISK_SPACE: "The disk is full.",
     Service.RECOGNISER: "The recogniser is not working.",
 }
-FAILURES = {
-    Failure.UPLOAD: "The uploaded file could not be decoded to its end.",
-    Failure.FINALIZING: "The meeting could not be finalized. What was transcribed is kept.",
+ABSENT = {
+    Group.STREAM: "The stream processor is not running.",
+    Group.RECOGNISER: "No recogniser is running: `lastword doctor` can say why.",
+    Group.UPLOADS: "No uploads worker is running.",
+    Group.SPEAKERS: "No speakers worker is running.",
+    Group.MINUTES: "No minutes worker is running.",
+    Group.HOUSEKEEPING: "No housekeeping worker is running.",
+    Group.STATUS: "No housekeeping worker is running.",
+}
+_TRANSCRIBING = (Group.STREAM, Group.RECOGNISER)
+NEEDED = {
+    State.IN_PROGRESS: _TRANSCRIBING,
+    State.PAUSED: _TRANSCRIBING,
+    State.ENDED: (*_TRANSCRIBING, Group.UPLOADS, Group.HOUSEKEEPING),
+    State.DIARIZING: (Group.STREAM, Group.SPEAKERS),
+    State.SUMMARIZING: (Group.STREAM, Group.MINUTES),
+}
+SPEAKERS_PROBLEMS = {
+    SpeakersProblem.NO_MODEL: "The meeting has no speakers, because their model is missing.",
+    SpeakersProblem.FAILED: "The speakers could not be told apart.",
+    SpeakersProblem.SKIPPED: "The audio was deleted before the speakers were told apart.",
+}
+MINUTES_PROBLEMS = {
+    MinutesProblem.QUOTA: "No minutes were written: the model is out of quota or credit.",
+    MinutesProblem.UNREACHABLE: "No minutes were written: the model stayed unreachable.",
+    MinutesProblem.EMPTY: "No minutes were written: the model returned nothing usable.",
+    MinutesProblem.ERROR: "No minutes were written, because of an error.",
 }
 ABANDONMENTS = {
     Abandonment.OWNER: "The owner chose to delete the audio before it was all transcribed.",
@@ -28,11 +61,14 @@ UPLOAD_PROBLEMS = {
 }
 
 
-def while_working(status: MeetingStatus | None, absent: list[str]) -> Iterator[Notice]:
-    """`absent` says which of the installation's processes are not running."""
-    reasons = [WAITING_FOR[status.waiting_for]] if status and status.waiting_for else absent
+def while_working(
+    meeting: MeetingSummary, status: MeetingStatus | None, absent: list[Group]
+) -> Iterator[Notice]:
+    """`absent` are the kinds of worker of which none is running."""
+    missed = [ABSENT[group] for group in NEEDED.get(meeting.state, ()) if group in absent]
+    reasons = [WAITING_FOR[status.waiting_for]] if status and status.waiting_for else missed
     if reasons:
-        yield Notice(code="waiting", message=f"{reasons[0]} The audio is kept until it is back.")
+        yield Notice(code="waiting", message=f"{reasons[0]} The work goes on once it is back.")
     if status is None:
         return
     if status.awaiting_chunks:
@@ -47,11 +83,15 @@ def while_working(status: MeetingStatus | None, absent: list[str]) -> Iterator[N
         )
 
 
-def once_complete(
+def about_transcript(
     status: MeetingStatus, runs: list[RunRow], gaps: list[Gap], *, has_speech: bool
 ) -> Iterator[Notice]:
-    if status.failure:
-        yield Notice(code="failed", message=FAILURES[status.failure])
+    if status.failure is Failure.FINALIZING:
+        message = "The meeting could not be finalized. What was transcribed is kept."
+        yield Notice(code="finalizing_failed", message=message)
+    if status.upload_unfinished:
+        message = "The uploaded file was not decoded to its end."
+        yield Notice(code="upload_unfinished", message=message)
     if status.abandonment:
         yield Notice(code="audio_abandoned", message=ABANDONMENTS[status.abandonment])
     for problem in filter(None, (run.upload_problem for run in runs)):
@@ -63,10 +103,25 @@ def once_complete(
         )
     if gaps:
         yield Notice(code="gaps", message=_about_gaps(status, gaps))
-    elif not has_speech and not status.failure and not status.abandonment:
+    elif not has_speech and not (status.failure or status.abandonment or status.upload_unfinished):
         yield Notice(code="no_speech", message="No speech was heard.")
-    if has_speech:
-        yield Notice(code="no_minutes", message="This version of Lastword writes no minutes.")
+
+
+def about_speakers_and_minutes(status: MeetingStatus) -> Iterator[Notice]:
+    if status.speakers_problem:
+        message = SPEAKERS_PROBLEMS[status.speakers_problem]
+        yield _with_hint(status.speakers_problem, message, status.speakers_hint)
+    if status.minutes_problem and status.state is State.SUMMARIZING:
+        yield _with_hint(
+            "minutes_retrying", "The minutes will be tried again.", status.minutes_hint
+        )
+    elif status.minutes_problem:
+        message = MINUTES_PROBLEMS[status.minutes_problem]
+        yield _with_hint(status.minutes_problem, message, status.minutes_hint)
+
+
+def _with_hint(code: str, message: str, hint: str) -> Notice:
+    return Notice(code=code, message=f"{message} {hint}".strip(), hint=hint or None)
 
 
 def _about_gaps(status: MeetingStatus, gaps: list[Gap]) -> str:

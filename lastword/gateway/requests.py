@@ -4,14 +4,16 @@ import re
 from typing import Annotated
 
 from fastapi import Path
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from lastword.schemas.languages import parse_language
+from lastword.schemas.minutes import Section
 
 MAX_SEQ = 999_999
 
 RunIndex = Annotated[int, Path(ge=0, le=MAX_SEQ)]
 Seq = Annotated[int, Path(ge=0, le=MAX_SEQ)]
+ItemId = Annotated[int, Path(ge=0)]
 
 
 def _one_line(text: str) -> str:
@@ -19,6 +21,11 @@ def _one_line(text: str) -> str:
 
 
 Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+Text = Annotated[str, Field(max_length=4000), AfterValidator(_one_line)]
+Instructions = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
+Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+Evidence = Annotated[list[Id], Field(min_length=1, max_length=100, description="Segment ids.")]
+SpeakersHint = Annotated[int, Field(ge=1, le=100, description="How many people speak, if known.")]
 Language = Annotated[str, Field(max_length=35), AfterValidator(parse_language)]
 
 
@@ -26,6 +33,14 @@ class NewMeeting(BaseModel):
     title: Line = ""
     language: Language | None = Field(None, description="Such as `en`. Detected if left out.")
     confirm_speakers: bool = True
+    speakers_hint: SpeakersHint | None = None
+    minutes_language: Language | None = Field(None, description="By default, the meeting's.")
+    minutes_instructions: Instructions | None = None
+
+
+class MeetingEdit(BaseModel):
+    title: Line = ""
+    speakers_hint: SpeakersHint | None = None
 
 
 class NewRun(BaseModel):
@@ -36,3 +51,39 @@ class LastChunk(BaseModel):
     last_seq: int | None = Field(
         None, ge=-1, le=MAX_SEQ, description="The run's last chunk, or -1 if it has none."
     )
+
+
+class SpeakerName(BaseModel):
+    name: Line | None
+
+
+class Merge(BaseModel):
+    into: Id
+
+
+class SegmentEdit(BaseModel):
+    text: Text | None = None
+    speaker: Id | None = None
+
+
+class ItemEdit(BaseModel):
+    text: Text = Field("", min_length=1)
+    evidence: Evidence = []
+    owner: Line | None = None
+    due: Line | None = None
+
+
+class NewItem(BaseModel):
+    section: Section
+    text: Text = Field(min_length=1)
+    evidence: Evidence
+    owner: Line | None = None
+    due: Line | None = None
+
+
+class Regeneration(BaseModel):
+    """What is left out stays as it was last time."""
+
+    language: Language | None = None
+    instructions: Instructions | None = None
+    discard_edits: bool = False

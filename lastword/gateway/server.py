@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lastword.gateway import auth, health, meetings_api, recording_api
+from lastword.gateway import auth, health, meetings_api, minutes_api, recording_api, speakers_api
 from lastword.gateway.errors import handle_errors
 from lastword.gateway.ingest import Ingest
 from lastword.gateway.models import Refusal
@@ -56,7 +56,7 @@ def create_app(services: Services, token: str) -> FastAPI:
     )
     app.state.services, app.state.token = services, token
     app.state.ingest, app.state.watch = Ingest(services), health.Watch(services)
-    for module in (meetings_api, recording_api, health, auth):
+    for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
         app.include_router(module.router)
     app.add_middleware(_limit_json)
     handle_errors(app)

@@ -6,7 +6,8 @@ from itertools import accumulate
 from lastword.gateway.models import Gap, Run, Segment
 from lastword.schemas.vocabulary import GapCause
 from lastword.storage.runs import RunRow
-from lastword.storage.transcripts import GapRow, SegmentRow, WindowRow
+from lastword.storage.segments import SegmentRow
+from lastword.storage.transcripts import GapRow, WindowRow
 
 USUAL_CHUNK_MS = 5_000
 MAX_LOST_END_MS = 3_600_000
@@ -36,9 +37,10 @@ class Timeline:
             id=row.id,
             start_ms=offset_ms + row.start_ms,
             end_ms=offset_ms + row.end_ms,
-            speaker=None,
+            speaker=row.speaker,
             language=row.language,
             text=row.text,
+            edited=row.edited,
         )
 
     def gaps(self) -> list[Gap]:

@@ -3,25 +3,29 @@
 from datetime import UTC, datetime
 
 from lastword.gateway import notices
-from lastword.gateway.models import Export, Meeting, MeetingSummary, Notice, Progress
+from lastword.gateway.models import Change, Export, Meeting, MeetingSummary, Minutes, Progress
+from lastword.gateway.names import Names
+from lastword.gateway.states import state_of
 from lastword.gateway.timeline import Timeline
-from lastword.schemas.vocabulary import State
-from lastword.storage import meetings, runs, transcripts
+from lastword.schemas.minutes import Section
+from lastword.schemas.topics import Group
+from lastword.storage import meetings, minutes, review, runs, segments, speakers, transcripts
 from lastword.storage.database import Connection, Database
 from lastword.storage.meetings import MeetingRow
-from lastword.storage.runs import RunRow
 
 
-def summary(row: MeetingRow, its_runs: list[RunRow]) -> MeetingSummary:
+def summary(db: Connection, row: MeetingRow) -> MeetingSummary:
     status = row.status
-    deleted_at_ms = status and status.audio_deleted_at_ms
+    deleted_at_ms = status.audio_deleted_at_ms if status else None
     return MeetingSummary(
         id=row.id,
         title=row.title,
         language=row.language,
         confirm_speakers=row.confirm_speakers,
+        speakers_hint=row.speakers_hint,
         created_at=row.created_at,
-        state=_state(row, its_runs),
+        duration_ms=runs.audio_ms(db, row.id),
+        state=state_of(db, row),
         transcript_complete=bool(status and status.transcript_complete),
         audio="deleted" if deleted_at_ms else "kept",
         audio_deleted_at=datetime.fromtimestamp(deleted_at_ms / 1000, UTC)
@@ -33,41 +37,56 @@ def summary(row: MeetingRow, its_runs: list[RunRow]) -> MeetingSummary:
     )
 
 
-def meeting(database: Database, meeting_id: str, absent: list[str]) -> Meeting:
+def meeting(database: Database, meeting_id: str, absent: list[Group]) -> Meeting:
     with database.snapshot() as db:
         return _meeting(db, meeting_id, absent)[0]
 
 
-def export(database: Database, meeting_id: str, absent: list[str]) -> Export:
+def export(database: Database, meeting_id: str, absent: list[Group]) -> Export:
     with database.snapshot() as db:
         view, timeline = _meeting(db, meeting_id, absent)
-        segments = transcripts.segments(db, meeting_id)
-    return Export(**dict(view), segments=[timeline.segment(row) for row in segments])
+        rows = segments.of(db, meeting_id)
+        its_minutes = minutes_of(db, meeting_id)
+    return Export(**dict(view), segments=list(map(timeline.segment, rows)), minutes=its_minutes)
 
 
-def _meeting(db: Connection, meeting_id: str, absent: list[str]) -> tuple[Meeting, Timeline]:
+def minutes_of(db: Connection, meeting_id: str) -> Minutes | None:
+    if (row := minutes.find(db, meeting_id)) is None:
+        return None
+    names, items = Names(speakers.of(db, meeting_id)), minutes.items(db, meeting_id)
+    summary, decisions, actions = (
+        [names.item(item) for item in items if item.section is section] for section in Section
+    )
+    return Minutes(
+        source=row.source,
+        language=row.language,
+        edited=row.edited,
+        summary=summary,
+        decisions=decisions,
+        actions=actions,
+    )
+
+
+def _meeting(db: Connection, meeting_id: str, absent: list[Group]) -> tuple[Meeting, Timeline]:
     row = meetings.get(db, meeting_id)
     its_runs = runs.of(db, meeting_id)
-    head = summary(row, its_runs)
+    head = summary(db, row)
     windows = transcripts.windows(db, meeting_id)
     timeline = Timeline(its_runs, windows, complete=head.transcript_complete)
     gaps = timeline.gaps()
 
-    said: list[Notice] = []
-    if head.audio == "kept":
-        said += notices.while_working(row.status, absent)
+    said = list(notices.while_working(head, row.status, absent))
     if row.status and head.transcript_complete:
-        has_speech = transcripts.has_speech(db, meeting_id)
-        said += notices.once_complete(row.status, its_runs, gaps, has_speech=has_speech)
-    return Meeting(**dict(head), runs=timeline.runs(), gaps=gaps, notices=said), timeline
-
-
-def _state(row: MeetingRow, its_runs: list[RunRow]) -> State:
-    """Up to End, PostgreSQL is ahead of the stream processor, and a caller sees its own change."""
-    if row.status and row.status.state not in (State.NOT_STARTED, State.IN_PROGRESS, State.PAUSED):
-        return row.status.state
-    if row.ended:
-        return State.ENDED
-    if not its_runs:
-        return State.NOT_STARTED
-    return State.IN_PROGRESS if its_runs[-1].open else State.PAUSED
+        has_speech = segments.exist(db, meeting_id)
+        said += notices.about_transcript(row.status, its_runs, gaps, has_speech=has_speech)
+        if has_speech and row.status.minutes_request == row.minutes_request:
+            said += notices.about_speakers_and_minutes(row.status)
+    view = Meeting(
+        **dict(head),
+        runs=timeline.runs(),
+        gaps=gaps,
+        notices=said,
+        speakers=Names(speakers.of(db, meeting_id)).speakers(),
+        changes=[Change(**vars(change)) for change in review.changes(db, meeting_id)],
+    )
+    return view, timeline

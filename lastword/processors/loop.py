@@ -31,7 +31,7 @@ from lastword.storage.services import Services
 log = logging.getLogger(__name__)
 
 # A job stores its result, and returns the event that reports it.
-Job = Callable[[Any, Progress], Event]
+Job = Callable[[Any, Progress], Event | None]
 
 POLL_S = 0.5
 DRAIN_S = 10  # How long a job may take to finish once the worker is told to stop.
@@ -108,7 +108,7 @@ class Worker:
         log.info("job done in %.2f s: %s", time.monotonic() - started, ids)
         return result
 
-    def _outwait(self, job: Job, command: Command, progress: Progress) -> Event:
+    def _outwait(self, job: Job, command: Command, progress: Progress) -> Event | None:
         """An outage is waiting, not failing, however long it lasts."""
         pauses_s = iter(WAIT_STEPS_S)
         while True:

@@ -3,22 +3,19 @@
 from dataclasses import dataclass
 
 from lastword import audio
-from lastword.audio.opening import open_recording
 from lastword.audio.terms import SAMPLES_PER_MS, Samples
+from lastword.processors import clips
 from lastword.processors.progress import HandBack, Progress
 from lastword.processors.speech.edges import find_cut
 from lastword.processors.speech.recogniser import Heard, Recogniser
 from lastword.schemas.commands import EDGE_ZONE_MS, TranscribeWindow
 from lastword.schemas.events import WindowTranscribed
 from lastword.schemas.vocabulary import GapCause, Service
-from lastword.storage import chunks, intake, meetings, runs, transcripts
+from lastword.storage import meetings, transcripts
 from lastword.storage.errors import TooLate, Unavailable
+from lastword.storage.segments import TimedSegment
 from lastword.storage.services import Services
-from lastword.storage.transcripts import GapRow, SegmentRow, WindowRow, Words
-
-
-class UnreadableRun(Exception):
-    """Nothing in the run's first chunks looks like audio."""
+from lastword.storage.transcripts import GapRow, WindowRow
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,8 @@ class WindowTranscriber:
 def read_clip(services: Services, job: TranscribeWindow) -> Clip:
     zone_ms = min(EDGE_ZONE_MS, job.window_ms)
     first_ms = max(0, job.window * job.window_ms - zone_ms)
-    decoded = _decode(services, job, first_ms)
+    last_ms = None if job.is_tail else (job.window + 1) * job.window_ms
+    decoded = clips.decode(services, job.meeting_id, job.run, first_ms, last_ms, job.through_seq)
 
     def between(start_ms: int, end_ms: int) -> Samples:
         first, last = ((ms - first_ms) * SAMPLES_PER_MS for ms in (start_ms, end_ms))
@@ -93,40 +91,26 @@ def read_clip(services: Services, job: TranscribeWindow) -> Clip:
     return Clip(start_ms, end_ms, between(start_ms, end_ms), holes)
 
 
-def _decode(services: Services, job: TranscribeWindow, start_ms: int) -> audio.Decoded:
-    end_ms = None if job.is_tail else (job.window + 1) * job.window_ms
-    with services.database.transaction() as db:
-        run = runs.get(db, job.meeting_id, job.run)
-        wanted = chunks.covering(
-            db, job.meeting_id, job.run, start_ms - audio.PRE_ROLL_MS, end_ms, job.through_seq
-        )
-    recording = open_recording(run.mime_type, intake.opening(services, run), final=True)
-    if recording is None:
-        raise UnreadableRun
-    return recording.decode(intake.read(services, wanted), start_ms, end_ms)
-
-
 def _window(job: TranscribeWindow, clip: Clip, heard: Heard) -> WindowRow:
     gaps = [GapRow(start, end, GapCause.AUDIO_MISSING) for start, end in clip.holes] + [
         GapRow(clip.start_ms + start, clip.start_ms + end, GapCause.NOT_TRANSCRIBED)
         for start, end in heard.unheard
     ]
-    return WindowRow(job.run, job.window, clip.start_ms, clip.end_ms, gaps)
+    return WindowRow(job.run, job.window, job.revision, clip.start_ms, clip.end_ms, gaps)
 
 
-def _lines(job: TranscribeWindow, clip: Clip, heard: Heard) -> list[tuple[SegmentRow, Words]]:
+def _lines(job: TranscribeWindow, clip: Clip, heard: Heard) -> list[TimedSegment]:
     at = clip.start_ms
     return [
-        (
-            SegmentRow(
-                id=f"{job.run}-{job.window}-{number}",
-                run=job.run,
-                start_ms=at + line.start_ms,
-                end_ms=at + line.end_ms,
-                language=line.language,
-                text=line.text,
-            ),
-            [(at + word.start_ms, at + word.end_ms, word.text) for word in line.words],
+        TimedSegment(
+            id=f"{job.run}-{job.window}-{number}",
+            run=job.run,
+            window_no=job.window,
+            start_ms=at + line.start_ms,
+            end_ms=at + line.end_ms,
+            language=line.language,
+            text=line.text,
+            words=[(at + word.start_ms, at + word.end_ms, word.text) for word in line.words],
         )
         for number, line in enumerate(heard.lines)
     ]

@@ -7,8 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import partial
 
-from lastword.processors import audio_delete, meeting_seal, status, upload_split
-from lastword.processors.loop import Worker
+from lastword.processors import (
+    audio_assemble,
+    audio_delete,
+    meeting_seal,
+    minutes_generate,
+    status,
+    upload_split,
+)
+from lastword.processors.loop import Job, Worker
 from lastword.processors.speech.recogniser import Recogniser
 from lastword.schemas.settings import Settings
 from lastword.schemas.topics import Group, Topic
@@ -51,9 +58,25 @@ def recogniser(services: Services, stop: threading.Event) -> None:
 
 
 def uploads(services: Services, stop: threading.Event) -> None:
-    """A process of its own, since a file can take minutes to decode, or crash FFmpeg."""
-    jobs = {Topic.UPLOAD_SPLIT: partial(upload_split.split, services)}
+    """A process of its own, since a whole file can take minutes to decode, or crash FFmpeg."""
+    jobs: dict[Topic, Job] = {
+        Topic.AUDIO_ASSEMBLE: partial(audio_assemble.assemble, services),
+        Topic.UPLOAD_SPLIT: partial(upload_split.split, services),
+    }
     Worker(services, Group.UPLOADS, jobs, stop).run()
+
+
+def speakers(services: Services, stop: threading.Event) -> None:
+    from lastword.processors.diarize import Diarizer
+
+    diarizer = Diarizer(services)
+    jobs: dict[Topic, Job] = {Topic.DIARIZE: diarizer.diarize, Topic.VOICE_EMBED: diarizer.embed}
+    Worker(services, Group.SPEAKERS, jobs, stop).run()
+
+
+def minutes(services: Services, stop: threading.Event) -> None:
+    jobs = {Topic.MINUTES_GENERATE: partial(minutes_generate.generate, services)}
+    Worker(services, Group.MINUTES, jobs, stop).run()
 
 
 def housekeeping(services: Services, stop: threading.Event) -> None:
@@ -76,5 +99,5 @@ def housekeeping(services: Services, stop: threading.Event) -> None:
 
 
 WORKERS: dict[str, Callable[[Services, threading.Event], None]] = {
-    worker.__name__: worker for worker in (recogniser, uploads, housekeeping)
+    worker.__name__: worker for worker in (recogniser, uploads, speakers, minutes, housekeeping)
 }

@@ -2,7 +2,14 @@
 
 from lastword.schemas.events import WindowRef
 from lastword.schemas.message import Message, record
-from lastword.schemas.vocabulary import Abandonment, Failure, Service, State
+from lastword.schemas.vocabulary import (
+    Abandonment,
+    Failure,
+    MinutesProblem,
+    Service,
+    SpeakersProblem,
+    State,
+)
 
 # Neighbouring windows meet in a pause, which is looked for this far ahead of their nominal edge.
 EDGE_ZONE_MS = 12_000
@@ -49,6 +56,29 @@ class SealMeeting(Command):
 
 
 @record
+class EmbedVoices(Command):
+    run: int
+    window: int
+
+
+@record
+class AssembleAudio(Command):
+    runs: int
+
+
+@record
+class Diarize(Command):
+    """From the assembled file if there are offsets into one, else from the windows' voices."""
+
+    assembled_offsets_ms: list[int] | None
+
+
+@record
+class GenerateMinutes(Command):
+    request: int
+
+
+@record
 class DeleteAudio(Command):
     """PostgreSQL must hold every run's `windows`, except the `lost` ones, or show an erasure."""
 
@@ -72,9 +102,15 @@ class MeetingStatus(Message):
     windows_abandoned: int
     windows_retrying: int
     awaiting_chunks: bool
+    upload_unfinished: bool
     waiting_for: Service | None
     failure: Failure | None
     abandonment: Abandonment | None
+    speakers_problem: SpeakersProblem | None
+    speakers_hint: str
+    minutes_request: int
+    minutes_problem: MinutesProblem | None
+    minutes_hint: str
 
 
 @record

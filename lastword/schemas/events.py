@@ -4,7 +4,7 @@ import time
 from dataclasses import field
 
 from lastword.schemas.message import Message, record
-from lastword.schemas.vocabulary import Service
+from lastword.schemas.vocabulary import MinutesProblem, Service, SpeakersProblem
 
 
 def now_ms() -> int:
@@ -27,6 +27,7 @@ class Tick(Event):
 @record
 class MeetingCreated(Event):
     window_ms: int
+    confirm_speakers: bool
 
 
 @record
@@ -67,6 +68,28 @@ class UploadStored(Event):
 @record
 class AudioAbandoned(Event):
     """The owner stopped waiting for the transcript and wants the audio deleted."""
+
+
+@record
+class SpeakersConfirmed(Event):
+    """A person has named the speakers, or skipped that step."""
+
+
+@record
+class MinutesRequested(Event):
+    """Regenerate was pressed. The first minutes are request 0, which nobody has to make."""
+
+    request: int
+
+
+@record
+class MeetingConfirmed(Event):
+    pass
+
+
+@record
+class MeetingEdited(Event):
+    """Something was edited after the meeting had been confirmed."""
 
 
 @record
@@ -150,3 +173,32 @@ class DeletionRefused(JobReport):
 @record
 class AudioDeleted(Event):
     pass
+
+
+@record
+class AudioAssembled(Event):
+    offsets_ms: list[int]  # Where each run starts in the file.
+
+
+@record
+class Diarized(Event):
+    """`hint` is the fix for `problem`, for people to read."""
+
+    speakers: int
+    problem: SpeakersProblem | None = None
+    hint: str = ""
+
+
+@record
+class MinutesWritten(Event):
+    """The request is answered. A meeting with no speech is answered with no minutes."""
+
+    request: int
+
+
+@record
+class MinutesFailed(JobReport):
+    """`hint` is the fix, for people to read. It never quotes the model's server."""
+
+    problem: MinutesProblem
+    hint: str

@@ -28,3 +28,9 @@ class Minutes:
     summary: list[Item] = field(default_factory=list)
     decisions: list[Item] = field(default_factory=list)
     actions: list[Item] = field(default_factory=list)
+
+
+class Section(StrEnum):
+    SUMMARY = "summary"
+    DECISIONS = "decisions"
+    ACTIONS = "actions"

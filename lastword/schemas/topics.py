@@ -16,6 +16,10 @@ class Topic(StrEnum):
     UPLOAD_TRANSCRIBE = "upload-transcribe"
     MEETING_SEAL = "meeting-seal"
     TAIL_FINALIZE = "tail-finalize"
+    VOICE_EMBED = "voice-embed"
+    AUDIO_ASSEMBLE = "audio-assemble"
+    DIARIZE = "diarize"
+    MINUTES_GENERATE = "minutes-generate"
     AUDIO_DELETE = "audio-delete"
     ALERTS = "meeting-alerts"
     DEAD_LETTERS = "dead-letters"
@@ -27,6 +31,8 @@ class Group(StrEnum):
     STREAM = "lastword-stream"
     RECOGNISER = "lastword-recogniser"
     UPLOADS = "lastword-uploads"
+    SPEAKERS = "lastword-speakers"
+    MINUTES = "lastword-minutes"
     HOUSEKEEPING = "lastword-housekeeping"
     STATUS = "lastword-status"
 
@@ -39,6 +45,10 @@ _TOPIC_OF: dict[type[Message], Topic] = {
     commands.TranscribeUploadWindow: Topic.UPLOAD_TRANSCRIBE,
     commands.SealMeeting: Topic.MEETING_SEAL,
     commands.FinalizeWindow: Topic.TAIL_FINALIZE,
+    commands.EmbedVoices: Topic.VOICE_EMBED,
+    commands.AssembleAudio: Topic.AUDIO_ASSEMBLE,
+    commands.Diarize: Topic.DIARIZE,
+    commands.GenerateMinutes: Topic.MINUTES_GENERATE,
     commands.DeleteAudio: Topic.AUDIO_DELETE,
     commands.MeetingStatus: Topic.STATUS,
     commands.Alert: Topic.ALERTS,

@@ -31,6 +31,7 @@ class Failure(StrEnum):
 
     UPLOAD = "upload"
     FINALIZING = "finalizing"
+    MINUTES = "minutes"
 
 
 class Abandonment(StrEnum):
@@ -48,3 +49,28 @@ class GapCause(StrEnum):
 class UploadProblem(StrEnum):
     TRUNCATED = "upload_truncated"
     TOO_LONG = "upload_too_long"
+
+
+class SpeakersProblem(StrEnum):
+    """Why a meeting went on without speakers."""
+
+    NO_MODEL = "speakers_no_model"
+    FAILED = "speakers_failed"
+    SKIPPED = "speakers_skipped"  # The audio had to go first.
+
+
+class MinutesProblem(StrEnum):
+    QUOTA = "minutes_quota"
+    UNREACHABLE = "minutes_unreachable"
+    EMPTY = "minutes_empty"
+    ERROR = "minutes_error"
+
+
+class ChangeKind(StrEnum):
+    TITLE = "title"
+    SPEAKER_NAME = "speaker_name"
+    SPEAKERS_MERGED = "speakers_merged"
+    SEGMENT_TEXT = "segment_text"
+    SEGMENT_SPEAKER = "segment_speaker"
+    MINUTES_ITEM = "minutes_item"
+    MINUTES_REGENERATED = "minutes_regenerated"

@@ -87,14 +87,19 @@ def runs_with_unexamined(db: Connection, meeting_id: str) -> list[int]:
 
 
 def covering(
-    db: Connection, meeting_id: str, run: int, start_ms: int, end_ms: int | None, through_seq: int
+    db: Connection,
+    meeting_id: str,
+    run: int,
+    start_ms: int,
+    end_ms: int | None,
+    through_seq: int | None,
 ) -> list[Chunk]:
     """The chunks that can hold any of this audio. A packet may end in the chunk after its own."""
     where = f"""
         seq >= coalesce((SELECT seq {_IN_RUN} AND start_ms <= %(start_ms)s
                          ORDER BY start_ms DESC LIMIT 1), 0)
-        AND seq <= least(%(through_seq)s, (SELECT seq {_IN_RUN} AND start_ms >= %(end_ms)s
-                                           ORDER BY start_ms LIMIT 1))
+        AND seq <= least(seq, %(through_seq)s, (SELECT seq {_IN_RUN} AND start_ms >= %(end_ms)s
+                                                ORDER BY start_ms LIMIT 1))
         ORDER BY seq"""
     bounds = {"start_ms": start_ms, "end_ms": end_ms, "through_seq": through_seq}
     return _select(db, meeting_id, run, where, **bounds)

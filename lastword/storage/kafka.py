@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
@@ -105,13 +104,13 @@ class Bus:
 
     def unattended(self, groups: Iterable[Group]) -> list[Group]:
         """The groups in which no member has partitions to read."""
-        names = {self.prefix + group: group for group in groups}
-        answers = self._admin.describe_consumer_groups(list(names), request_timeout=TIMEOUT_S)
-        for name, answer in answers.items():
-            with suppress(KafkaException):  # A group that nobody has ever joined is an error.
-                if any(member.assignment.topic_partitions for member in answer.result().members):
-                    del names[name]
-        return list(names.values())
+        # describe_consumer_groups hangs for good, or aborts the process, after a broker's restart.
+        try:
+            listed = self._admin.list_groups(timeout=TIMEOUT_S)
+        except KafkaException:
+            listed = []
+        attended = {group.id for group in listed if any(m.assignment for m in group.members)}
+        return [group for group in groups if self.prefix + group not in attended]
 
     def close(self) -> None:
         self._closed.set()

@@ -11,23 +11,33 @@ from lastword.schemas.commands import MeetingStatus
 from lastword.schemas.events import AudioAbandoned, MeetingCreated, MeetingErased
 from lastword.storage import outbox
 from lastword.storage.database import Connection
-from lastword.storage.errors import Conflict, NotFound
+from lastword.storage.errors import Conflict, NotFound, TooLate
 from lastword.storage.rows import fetch
 
 NO_SUCH_MEETING = "There is no such meeting."
 
 
 @dataclass(frozen=True)
-class MeetingRow:
-    id: str
-    owner: str
+class Preferences:
     title: str
     language: str | None
     confirm_speakers: bool
+    speakers_hint: int | None
+    minutes_language: str | None
+    minutes_instructions: str | None
+
+
+@dataclass(frozen=True)
+class MeetingRow(Preferences):
+    id: str
+    owner: str
     created_at: datetime
     ended: bool
     sealed: bool
     released: bool
+    speakers_confirmed: bool
+    minutes_request: int
+    confirmed_at: datetime | None
     status: MeetingStatus | None
 
 
@@ -38,22 +48,26 @@ def new_id() -> str:
     return str(uuid4())
 
 
-def create(
-    db: Connection,
-    meeting_id: str,
-    *,
-    owner: str,
-    title: str,
-    language: str | None,
-    confirm_speakers: bool,
-    window_ms: int,
-) -> None:
+def create(db: Connection, meeting_id: str, owner: str, new: Preferences, window_ms: int) -> None:
     db.execute(
-        """INSERT INTO meetings (id, owner, title, language, confirm_speakers)
-           VALUES (%s, %s, %s, %s, %s)""",
-        [meeting_id, owner, title, language, confirm_speakers],
+        """INSERT INTO meetings (id, owner, title, language, confirm_speakers, speakers_hint,
+                                 minutes_language, minutes_instructions)
+           VALUES (%(id)s, %(owner)s, %(title)s, %(language)s, %(confirm_speakers)s,
+                   %(speakers_hint)s, %(minutes_language)s, %(minutes_instructions)s)""",
+        {"id": meeting_id, "owner": owner, **vars(new)},
     )
-    outbox.add(db, MeetingCreated(meeting_id=meeting_id, window_ms=window_ms))
+    created = MeetingCreated(
+        meeting_id=meeting_id, window_ms=window_ms, confirm_speakers=new.confirm_speakers
+    )
+    outbox.add(db, created)
+
+
+def update(db: Connection, meeting: MeetingRow) -> None:
+    """Save what a person may change later."""
+    db.execute(
+        "UPDATE meetings SET title = %s, speakers_hint = %s WHERE id = %s",
+        [meeting.title, meeting.speakers_hint, meeting.id],
+    )
 
 
 def get(db: Connection, meeting_id: str) -> MeetingRow:
@@ -63,6 +77,14 @@ def get(db: Connection, meeting_id: str) -> MeetingRow:
 def lock(db: Connection, meeting_id: str) -> MeetingRow:
     """The meeting, which nobody else can change, seal or erase until the transaction ends."""
     return _one(db, "SELECT * FROM meetings WHERE id = %s FOR NO KEY UPDATE", meeting_id)
+
+
+def require_audio(db: Connection, meeting_id: str) -> MeetingRow:
+    """Lock the meeting, for a job whose result is void if the audio may have been deleted."""
+    meeting = lock(db, meeting_id)
+    if meeting.released:
+        raise TooLate("The audio has been let go.")
+    return meeting
 
 
 def owned_by(db: Connection, owner: str, limit: int, offset: int) -> list[MeetingRow]:

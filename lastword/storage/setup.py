@@ -10,8 +10,3 @@ def prepare(settings: Settings) -> None:
         services.database.migrate()
         services.bus.create_topics()
         services.store.prepare()
-
-
-def problems(settings: Settings) -> list[str]:
-    with connect(settings) as services:
-        return services.problems()

@@ -1,17 +1,17 @@
-"""Transcribed windows and their segments. Positions are relative to the run."""
+"""Transcribed windows, and the cuts between them. Positions are relative to the run."""
 
 from dataclasses import asdict, dataclass
 
-from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
 
 from lastword.schemas.commands import TranscribeWindow
 from lastword.schemas.vocabulary import GapCause
-from lastword.storage import meetings
+from lastword.storage import meetings, segments
 from lastword.storage.database import Connection
-from lastword.storage.errors import TooLate
+from lastword.storage.errors import NotFound
 from lastword.storage.rows import fetch
+from lastword.storage.segments import TimedSegment
 
 
 @dataclass(frozen=True)
@@ -25,22 +25,11 @@ class GapRow:
 class WindowRow:
     run: int
     window_no: int
+    revision: int
     start_ms: int
     end_ms: int
     gaps: list[GapRow]
 
-
-@dataclass(frozen=True)
-class SegmentRow:
-    id: str
-    run: int
-    start_ms: int
-    end_ms: int
-    language: str
-    text: str
-
-
-Words = list[tuple[int, int, str]]
 
 _WINDOWS = TypeAdapter(list[WindowRow])
 _WINDOW = "meeting_id = %(meeting_id)s AND run = %(run)s AND window_no = %(window)s"
@@ -76,10 +65,9 @@ def spoken_before(db: Connection, job: TranscribeWindow) -> dict[str, int]:
 
 
 def store(
-    db: Connection, job: TranscribeWindow, window: WindowRow, lines: list[tuple[SegmentRow, Words]]
+    db: Connection, job: TranscribeWindow, window: WindowRow, lines: list[TimedSegment]
 ) -> None:
-    if meetings.lock(db, job.meeting_id).released:
-        raise TooLate("The audio may have been deleted while it was being read.")
+    meetings.require_audio(db, job.meeting_id)
     if is_stored(db, job):
         return
     row = {**vars(job), **asdict(window), "gaps": Jsonb([asdict(gap) for gap in window.gaps])}
@@ -89,13 +77,7 @@ def store(
                                        %(start_ms)s, %(end_ms)s, %(gaps)s)""",
         row,
     )
-    db.cursor().executemany(
-        """INSERT INTO segments (meeting_id, id, run, window_no, start_ms, end_ms, language, text,
-                                 words)
-           VALUES (%(meeting_id)s, %(id)s, %(run)s, %(window)s, %(start_ms)s, %(end_ms)s,
-                   %(language)s, %(text)s, %(words)s)""",
-        [{**row, **vars(segment), "words": Jsonb(words)} for segment, words in lines],
-    )
+    segments.save(db, job.meeting_id, lines)
     # The window before may stand as it was transcribed while it was the tail, past the cut.
     db.execute(
         """DELETE FROM segments
@@ -115,12 +97,8 @@ def windows(db: Connection, meeting_id: str) -> list[WindowRow]:
     return fetch(db, _WINDOWS, query, [meeting_id])
 
 
-def segments(db: Connection, meeting_id: str) -> list[SegmentRow]:
-    query = """SELECT id, run, start_ms, end_ms, language, text FROM segments
-               WHERE meeting_id = %s ORDER BY run, start_ms, id"""
-    return db.cursor(row_factory=class_row(SegmentRow)).execute(query, [meeting_id]).fetchall()
-
-
-def has_speech(db: Connection, meeting_id: str) -> bool:
-    query = "SELECT FROM segments WHERE meeting_id = %s LIMIT 1"
-    return bool(db.execute(query, [meeting_id]).rowcount)
+def window(db: Connection, meeting_id: str, run: int, number: int) -> WindowRow:
+    where = {"meeting_id": meeting_id, "run": run, "window": number}
+    for row in fetch(db, _WINDOWS, f"SELECT * FROM windows WHERE {_WINDOW}", where):
+        return row
+    raise NotFound("The window has no transcript.")

@@ -122,7 +122,7 @@ def test_a_transcript_that_cannot_be_written_is_an_error(gateway, recording):
 
 def test_each_notice_is_shown_once(gateway, recording):
     waiting = WORKING | notice("waiting", "Waiting for [the] recogniser.")
-    gateway.script["poll"] = [waiting, waiting, notice("no_minutes", "No minutes.")]
+    gateway.script["poll"] = [waiting, waiting]
     result = transcribe(recording)
     assert (result.exit_code, result.stderr) == (0, "lastword: Waiting for [the] recogniser.\n")
 

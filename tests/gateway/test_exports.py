@@ -42,7 +42,12 @@ def export(*segments, **fields):
         "audio": "deleted",
         "audio_deleted_at": None,
         "progress": {"windows": 1, "settled": 1},
+        "speakers_hint": None,
+        "duration_ms": 0,
+        "speakers": [],
+        "changes": [],
         "runs": [],
+        "minutes": None,
         "gaps": [],
         "notices": [],
     }
@@ -59,7 +64,6 @@ MEETING = export(
     ],
     notices=[
         {"code": "gaps", "message": "Two stretches have no transcript."},
-        {"code": "no_minutes", "message": "There are no minutes."},
     ],
 )
 

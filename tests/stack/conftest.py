@@ -16,5 +16,5 @@ def environment(tmp_path, monkeypatch):
         for name, value in settings.items():
             monkeypatch.setenv(f"LASTWORD_{name.upper()}", str(value))
 
-    set_variables(data_dir=tmp_path / "data", cache_dir=cache_dir)
+    set_variables(data_dir=tmp_path / "data", cache_dir=cache_dir, diarizer="none")
     return set_variables

@@ -17,7 +17,7 @@ from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 from lastword.cli.stack import Stack, StackError, running_stack, unprivileged
 from lastword.cli.stack.identity import Identity
 from lastword.schemas.settings import Settings
-from tests.stack.waiting import eventually
+from tests.waiting import eventually
 
 AWKWARD = Path("회의 기록", "it's $a: #folder" + "x" * 150)
 

@@ -11,7 +11,7 @@ from lastword.cli.stack.child import Program
 from lastword.cli.stack.identity import Identity
 from lastword.cli.stack.signals import stop_signals_interrupt
 from lastword.cli.stack.supervisor import Supervisor
-from tests.stack.waiting import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture

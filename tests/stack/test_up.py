@@ -12,7 +12,7 @@ import psutil
 from lastword.cli.stack import running_stack
 from lastword.cli.stack.identity import Identity
 from lastword.schemas.settings import Settings
-from tests.stack.waiting import eventually
+from tests.waiting import eventually
 
 LASTWORD = [sys.executable, "-m", "lastword"]
 

@@ -20,6 +20,7 @@ from lastword.cli.stack.ports import Ports
 from lastword.cli.stack.postgres import data_version
 from lastword.cli.stack.services import unusable_services
 from lastword.cli.stack.unprivileged import account_for
+from lastword.processors.speakers.models import SpeakerModelError, fetch_models
 from lastword.processors.speech.models import FIX, cached_model, model_name
 from lastword.schemas.settings import Settings
 
@@ -59,6 +60,8 @@ def examine() -> Findings:
     if not settings.database_url:
         yield _postgres(settings)
     yield _model(settings)
+    yield _speakers(settings)
+    yield _minutes(settings)
     yield from _local_stack(settings)
     if settings.url:
         yield _server("Server", settings.url, settings.token, "Check LASTWORD_URL.")
@@ -129,6 +132,25 @@ def _model(settings: Settings) -> Finding:
         text = f"{name} is not a model's folder, and the hub does not give it: check the network"
         return Finding("wrong", "Model", f"{text}, or {FIX}.")
     return _to_fetch("Model", f"{name} is not in the cache")
+
+
+def _speakers(settings: Settings) -> Finding:
+    """Their models are small, and only fetching them shows that the hub gives them."""
+    if settings.diarizer == "none":
+        return Finding("note", "Speakers", "Turned off by LASTWORD_DIARIZER=none.")
+    try:
+        fetch_models(settings)
+    except SpeakerModelError as error:
+        return Finding("wrong", "Speakers", str(error))
+    return Finding("ok", "Speakers", f"the {settings.diarizer} diarizer has its models")
+
+
+def _minutes(settings: Settings) -> Finding:
+    if settings.llm_url is None:
+        return Finding("ok", "Minutes", "extracts, made on this machine (no LASTWORD_LLM_URL)")
+    return Finding(
+        "note", "Minutes", f"Transcripts are sent to {httpx.URL(settings.llm_url).host}."
+    )
 
 
 def _local_stack(settings: Settings) -> Findings:

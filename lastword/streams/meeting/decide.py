@@ -3,7 +3,17 @@
 from lastword.schemas import events
 from lastword.schemas.message import Message
 from lastword.schemas.vocabulary import Abandonment
-from lastword.streams.meeting import deletion, ending, jobs, runs, status, watchdogs, windows
+from lastword.streams.meeting import (
+    deletion,
+    ending,
+    jobs,
+    minutes,
+    runs,
+    speakers,
+    status,
+    watchdogs,
+    windows,
+)
 from lastword.streams.meeting.policy import Policy
 from lastword.streams.meeting.row import Meeting
 from lastword.streams.meeting.turn import Turn
@@ -22,9 +32,11 @@ def decide(
 
 
 def _new_meeting(event: events.Event, policy: Policy) -> Meeting:
+    created = event if isinstance(event, events.MeetingCreated) else None
     return Meeting(
         id=event.meeting_id,
-        window_ms=event.window_ms if isinstance(event, events.MeetingCreated) else policy.window_ms,
+        window_ms=created.window_ms if created else policy.window_ms,
+        speakers_confirmed=bool(created and not created.confirm_speakers),
         now_ms=event.at_ms,
         active_at_ms=event.at_ms,
     )
@@ -37,14 +49,28 @@ def _record(turn: Turn, event: events.Event) -> None:
             pass
         case events.DeletionRefused():
             deletion.refused(turn, event)
+        case events.MinutesFailed():
+            minutes.failed(turn, event)
         case events.JobReport():
             jobs.hear(turn, event)
         case events.UploadSplit():
             runs.finish_upload(meeting, event.run, event.last_seq)
         case events.WindowTranscribed():
-            windows.settle(meeting, event)
+            windows.settle(turn, event)
         case events.MeetingSealed():
             ending.reconcile(meeting, event)
+        case events.AudioAssembled():
+            speakers.assembled(meeting, event)
+        case events.Diarized():
+            speakers.diarized(meeting, event)
+        case events.SpeakersConfirmed():
+            meeting.speakers_confirmed = True
+        case events.MinutesRequested():
+            minutes.requested(meeting, event)
+        case events.MinutesWritten():
+            minutes.written(meeting, event)
+        case events.MeetingConfirmed() | events.MeetingEdited():
+            meeting.confirmed = isinstance(event, events.MeetingConfirmed)
         case events.AudioDeleted():
             deletion.deleted(meeting)
         case events.AudioAbandoned():
@@ -85,7 +111,9 @@ def _advance(turn: Turn) -> None:
         for run in meeting.runs:
             windows.send_complete_windows(turn, run)
         ending.seal_when_waited_for(turn)
+    speakers.diarize_when_transcribed(turn)
     deletion.delete_when_done(turn)
+    minutes.write_when_speakers_are_settled(turn)
 
     jobs.watch(turn)  # The jobs that have just started have deadlines too.
     watchdogs.alert_on_held_audio(turn)

@@ -8,7 +8,7 @@ from lastword.streams.meeting.turn import Turn
 
 def delete_when_done(turn: Turn) -> None:
     meeting = turn.meeting
-    if not meeting.transcription_complete or meeting.audio_deleted_at_ms is not None:
+    if meeting.audio_is_needed or meeting.audio_deleted_at_ms is not None:
         return
     if meeting.job(job_id := _job_id(meeting)):
         return
@@ -19,9 +19,9 @@ def delete_when_done(turn: Turn) -> None:
 
 
 def deleted(meeting: Meeting) -> None:
-    if meeting.transcription_complete and meeting.audio_deleted_at_ms is None:
+    if meeting.job_of(Kind.DELETE):
         meeting.audio_deleted_at_ms = meeting.now_ms
-        meeting.jobs = [job for job in meeting.jobs if job.kind is not Kind.DELETE]
+        meeting.drop_jobs(Kind.DELETE)
 
 
 def refused(turn: Turn, refusal: DeletionRefused) -> None:
@@ -30,6 +30,7 @@ def refused(turn: Turn, refusal: DeletionRefused) -> None:
     if (job := meeting.job(refusal.job)) is None:
         return
     meeting.jobs.remove(job)
+    meeting.diarized_at_ms = None
     turn.alert("transcript_missing", f"{len(refusal.missing)} windows are transcribed again")
     for missing in refusal.missing:
         windows.unsettle(meeting, meeting.runs[missing.run], [missing.window])
@@ -45,4 +46,4 @@ def erase(meeting: Meeting) -> None:
 
 
 def _job_id(meeting: Meeting) -> str:
-    return "erase" if meeting.erased else f"delete-r{sum(run.revision for run in meeting.runs)}"
+    return "erase" if meeting.erased else f"delete-r{meeting.revision}"

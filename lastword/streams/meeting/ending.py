@@ -2,7 +2,7 @@
 
 from lastword.schemas.events import MeetingSealed
 from lastword.schemas.vocabulary import Abandonment, Failure
-from lastword.streams.meeting import jobs, runs, windows
+from lastword.streams.meeting import jobs, runs, speakers, windows
 from lastword.streams.meeting.row import Job, Kind, Meeting, Phase
 from lastword.streams.meeting.stretches import Stretch
 from lastword.streams.meeting.turn import Turn
@@ -89,6 +89,7 @@ def abandon(meeting: Meeting, why: Abandonment) -> None:
         meeting.abandonment = why
         end(meeting)
         _stop_transcribing(meeting)
+    speakers.skip(meeting)
 
 
 def _stop_transcribing(meeting: Meeting) -> None:

@@ -21,16 +21,20 @@ def send(turn: Turn, job: Job) -> None:
     turn.messages.append(_command(turn.meeting, job))
 
 
-def hear(turn: Turn, report: JobReport) -> None:
-    job = turn.meeting.job(report.job)
+def reported_on(meeting: Meeting, report: JobReport) -> Job | None:
+    """The job, if the report is about its current attempt."""
+    job = meeting.job(report.job)
     if job is None:
-        return
+        return None
     if report.attempt == job.presumed_dead:
         # The worker lives, so its silence was an outage or a pause, and those cost nothing.
         job.reclaims, job.presumed_dead = job.reclaims - 1, None
-    if report.attempt != job.attempt:
-        return
+    return job if report.attempt == job.attempt else None
 
+
+def hear(turn: Turn, report: JobReport) -> None:
+    if (job := reported_on(turn.meeting, report)) is None:
+        return
     match report:
         case JobRunning() if report.stalled_ms >= turn.policy.overdue_ms:
             _overdue(turn, job)
@@ -41,7 +45,7 @@ def hear(turn: Turn, report: JobReport) -> None:
             job.attempt += 1
             send(turn, job)
         case JobFailed():
-            _failed(turn, job, report.error)
+            fail(turn, job, report.error)
 
 
 def watch(turn: Turn) -> None:
@@ -61,6 +65,8 @@ def _wait_ms(turn: Turn, job: Job) -> int:
         return turn.policy.resend_ms  # In case its command vanished.
     if job.phase is Phase.RUNNING:
         return turn.policy.dead_worker_ms
+    if job.outage_since_ms is not None:
+        return turn.policy.llm_retry_ms
     # The delays can have been cut short, by a change of settings, since the job failed.
     delays_ms = _retry_delays_ms(turn, job)[: job.errors]
     return delays_ms[-1] if delays_ms else DELETE_RETRY_MS
@@ -70,7 +76,19 @@ def _retry_delays_ms(turn: Turn, job: Job) -> tuple[int, ...]:
     return turn.policy.window_retry_ms if job.kind is Kind.WINDOW else turn.policy.error_retry_ms
 
 
-def _failed(turn: Turn, job: Job, error: str) -> None:
+def outwait(turn: Turn, job: Job) -> None:
+    """The minutes model is away. That spends no attempts, but the wait has a limit."""
+    job.attempt += 1
+    if job.outage_since_ms is None:
+        job.outage_since_ms = turn.meeting.now_ms
+    if turn.meeting.now_ms - job.outage_since_ms >= turn.policy.llm_wait_ms:
+        _out_of_attempts(turn, job, "the model stayed unreachable")
+    else:
+        _enter(turn, job, Phase.RETRYING)
+
+
+def fail(turn: Turn, job: Job, error: str) -> None:
+    job.outage_since_ms = None
     job.attempt += 1
     job.errors += 1
     if job.errors > len(_retry_delays_ms(turn, job)):
@@ -118,6 +136,12 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
             return commands.SplitUpload(**ids, run=job.run)
         case Kind.SEAL:
             return commands.SealMeeting(**ids)
+        case Kind.ASSEMBLE:
+            return commands.AssembleAudio(**ids, runs=len(meeting.runs))
+        case Kind.DIARIZE:
+            return commands.Diarize(**ids, assembled_offsets_ms=meeting.assembled_offsets_ms)
+        case Kind.MINUTES:
+            return commands.GenerateMinutes(**ids, request=meeting.minutes_request)
         case Kind.DELETE:
             return commands.DeleteAudio(
                 **ids,

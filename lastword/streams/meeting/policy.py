@@ -22,6 +22,10 @@ class Policy:
     audio_alert_ms: int
     max_audio_age_ms: int | None
     upload_windows_at_once: int
+    diarizer: str
+    speakers_wait_ms: int
+    llm_retry_ms: int
+    llm_wait_ms: int
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -43,4 +47,8 @@ class Policy:
             audio_alert_ms=ms(settings.audio_alert_s),
             max_audio_age_ms=ms(settings.max_audio_age_s) if settings.max_audio_age_s else None,
             upload_windows_at_once=settings.upload_windows_at_once,
+            diarizer=settings.diarizer,
+            speakers_wait_ms=ms(settings.speakers_wait_s),
+            llm_retry_ms=ms(settings.llm_retry_s),
+            llm_wait_ms=ms(settings.llm_wait_s),
         )

@@ -6,7 +6,13 @@ from typing import Self
 
 from lastword.schemas.commands import MeetingStatus
 from lastword.schemas.events import WindowRef
-from lastword.schemas.vocabulary import Abandonment, Failure, Service
+from lastword.schemas.vocabulary import (
+    Abandonment,
+    Failure,
+    MinutesProblem,
+    Service,
+    SpeakersProblem,
+)
 from lastword.streams.meeting.stretches import Stretch
 
 
@@ -15,7 +21,10 @@ class Kind(StrEnum):
     WINDOW = "window"
     SEAL = "seal"
     FINALIZE = "finalize"
+    ASSEMBLE = "assemble"
+    DIARIZE = "diarize"
     DELETE = "delete"
+    MINUTES = "minutes"
 
 
 class Phase(StrEnum):
@@ -39,6 +48,7 @@ class Job:
     errors: int = 0
     reclaims: int = 0
     overdues: int = 0
+    outage_since_ms: int | None = None  # Of the minutes model, the one wait that has a limit.
     presumed_dead: int | None = None  # The attempt that was last reclaimed.
 
     @property
@@ -109,6 +119,19 @@ class Meeting:
     abandonment: Abandonment | None = None
     windows_abandoned: int = 0
 
+    assembled_offsets_ms: list[int] | None = None
+    diarized_at_ms: int | None = None  # When diarization finished, failed or was skipped.
+    speakers: int = 0
+    speakers_problem: SpeakersProblem | None = None
+    speakers_hint: str = ""
+    speakers_confirmed: bool = False
+
+    minutes_request: int = 0
+    minutes_answered: int = -1
+    minutes_problem: MinutesProblem | None = None
+    minutes_hint: str = ""
+    confirmed: bool = False
+
     runs: list[Run] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
     status: MeetingStatus | None = None  # As last published.
@@ -132,6 +155,28 @@ class Meeting:
     @property
     def transcription_complete(self) -> bool:
         return self.ended and self.open_run is None and self.sealed and not self.unsettled_windows
+
+    @property
+    def diarized(self) -> bool:
+        return self.diarized_at_ms is not None
+
+    @property
+    def audio_is_needed(self) -> bool:
+        return not (self.transcription_complete and self.diarized)
+
+    @property
+    def minutes_pending(self) -> bool:
+        return self.minutes_answered < self.minutes_request and not (self.failure or self.erased)
+
+    @property
+    def revision(self) -> int:
+        return sum(run.revision for run in self.runs)
+
+    def job_of(self, *kinds: Kind) -> Job | None:
+        return next((job for job in self.jobs if job.kind in kinds), None)
+
+    def drop_jobs(self, *kinds: Kind) -> None:
+        self.jobs = [job for job in self.jobs if job.kind not in kinds]
 
     def job(self, job_id: str) -> Job | None:
         return next((job for job in self.jobs if job.id == job_id), None)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lastword.schemas.commands import MeetingStatus
 from lastword.schemas.vocabulary import State
-from lastword.streams.meeting.row import Meeting, Phase
+from lastword.streams.meeting.row import Kind, Meeting, Phase
 from lastword.streams.meeting.turn import Turn
 
 
@@ -15,7 +15,13 @@ def state_of(meeting: Meeting) -> State:
         return State.PAUSED if meeting.runs else State.NOT_STARTED
     if not meeting.transcription_complete:
         return State.ENDED
-    return State.FAILED if meeting.failure else State.AWAITING_REVIEW
+    if not meeting.diarized:
+        return State.DIARIZING
+    if meeting.failure:
+        return State.FAILED
+    if meeting.minutes_pending:
+        return State.SUMMARIZING if meeting.job_of(Kind.MINUTES) else State.AWAITING_SPEAKERS
+    return State.CONFIRMED if meeting.confirmed else State.AWAITING_REVIEW
 
 
 def publish_if_changed(turn: Turn) -> None:
@@ -37,9 +43,15 @@ def publish_if_changed(turn: Turn) -> None:
         windows_abandoned=meeting.windows_abandoned,
         windows_retrying=phases.count(Phase.RETRYING),
         awaiting_chunks=finishing and any(r.lacks_chunks and not r.is_upload for r in meeting.runs),
+        upload_unfinished=any(run.is_upload and run.last_seq is None for run in meeting.runs),
         waiting_for=next((job.waiting_for for job in meeting.jobs if job.waiting_for), None),
         failure=meeting.failure,
         abandonment=meeting.abandonment,
+        speakers_problem=meeting.speakers_problem,
+        speakers_hint=meeting.speakers_hint,
+        minutes_request=meeting.minutes_request,
+        minutes_problem=meeting.minutes_problem,
+        minutes_hint=meeting.minutes_hint,
     )
     if status != meeting.status and not meeting.erased:
         meeting.status = replace(status, version=status.version + 1)

@@ -15,7 +15,7 @@ def end_idle_meeting(turn: Turn) -> None:
 
 def enforce_max_audio_age(turn: Turn) -> None:
     meeting, max_age_ms = turn.meeting, turn.policy.max_audio_age_ms
-    if max_age_ms is None or meeting.first_audio_at_ms is None or meeting.transcription_complete:
+    if max_age_ms is None or meeting.first_audio_at_ms is None or not meeting.audio_is_needed:
         return
     if turn.elapsed(max_age_ms, since_ms=meeting.first_audio_at_ms):
         ending.abandon(meeting, Abandonment.MAX_AGE)

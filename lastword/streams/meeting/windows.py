@@ -5,7 +5,7 @@ from math import ceil, inf
 
 from lastword.schemas.commands import EDGE_ZONE_MS
 from lastword.schemas.events import WindowTranscribed
-from lastword.streams.meeting import jobs
+from lastword.streams.meeting import jobs, speakers
 from lastword.streams.meeting.row import Job, Kind, Meeting, Run
 from lastword.streams.meeting.stretches import Stretch, holes, merged
 from lastword.streams.meeting.turn import Turn
@@ -40,11 +40,13 @@ def unsettle(meeting: Meeting, run: Run, windows: Iterable[int]) -> None:
     meeting.jobs = [j for j in meeting.jobs if not (j.run == run.index and j.window in windows)]
 
 
-def settle(meeting: Meeting, result: WindowTranscribed) -> None:
+def settle(turn: Turn, result: WindowTranscribed) -> None:
     """The first result for the current revision wins, whichever attempt it comes from."""
+    meeting = turn.meeting
     if job := meeting.job(_job_id(result.run, result.window, result.revision)):
         meeting.jobs.remove(job)
         meeting.runs[result.run].unsettled.remove(result.window)
+        speakers.embed_voices(turn, result)
 
 
 def record_as_gap(meeting: Meeting, job: Job) -> None:

@@ -1,0 +1,62 @@
+"""One real Kafka and one real PostgreSQL serve all tests, each installation in its own corner."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from lastword.cli.stack import ALL_ROLES, Stack
+from lastword.schemas.settings import Settings
+from tests.api import Api
+
+WHISPER = "openai/whisper-base"
+
+# Whatever else is set belongs to the developer's own installation, which tests must not reach.
+for name in [name for name in os.environ if name.startswith("LASTWORD_")]:
+    if name not in ("LASTWORD_CACHE_DIR", "LASTWORD_SPEAKER_MODEL", "LASTWORD_TEST_CORPUS"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    with Stack(Settings(data_dir=tmp_path_factory.mktemp("servers"), port=0), roles=()) as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def install(servers, tmp_path_factory):
+    """`with install(roles, **settings) as stack`: an installation with its own topics and data."""
+
+    @contextmanager
+    def install(roles=ALL_ROLES, **settings):
+        name = f"test_{uuid4().hex[:8]}"
+        server_url = servers.settings.database_url.get_secret_value()
+        with psycopg.connect(server_url, autocommit=True) as db:
+            db.execute(f"CREATE DATABASE {name}")
+        defaults = {
+            "data_dir": tmp_path_factory.mktemp("data"),
+            "port": 0,
+            "kafka_servers": servers.settings.kafka_servers,
+            "kafka_prefix": f"{name}.",
+            "kafka_partitions": 2,
+            "database_url": make_conninfo(server_url, dbname=name),
+            "whisper_model": WHISPER,
+            "diarizer": "none",
+        }
+        with Stack(Settings(**defaults | settings), roles) as stack, Api(stack.address) as api:
+            stack.api = api
+            yield stack
+
+    return install
+
+
+@pytest.fixture
+def corpus():
+    """Real recordings, which are not ours to publish. docs/testing.md has the folder's layout."""
+    if not os.environ.get("LASTWORD_TEST_CORPUS"):
+        pytest.skip("LASTWORD_TEST_CORPUS names no folder of real recordings")
+    return Path(os.environ["LASTWORD_TEST_CORPUS"])
