@@ -5,6 +5,7 @@ import io
 import re
 from email.message import Message
 from urllib.parse import unquote
+from zoneinfo import ZoneInfo
 
 import av
 import pytest
@@ -203,3 +204,42 @@ def test_any_title_gives_a_safe_file_name(title, plain, full):
     message["Content-Disposition"] = header
     assert message.get_filename() == plain
     assert unquote(header.partition("filename*=UTF-8''")[2]) == full
+
+
+def item(text, **fields):
+    unset = dict.fromkeys(("owner", "owner_speaker", "due"))
+    return (
+        {"id": 1, "text": text, "template": text, "evidence": ["1250"], "edited": False}
+        | unset
+        | fields
+    )
+
+
+def with_minutes(*actions, **fields):
+    minutes = {"source": "extracts", "language": "en", "edited": False}
+    minutes |= {"summary": [], "decisions": [], "actions": actions}
+    return export(segment(1_250, 3_000, "I will.", "SPEAKER_00"), minutes=minutes, **fields)
+
+
+def test_exports_carry_names_clock_times_and_evidence():
+    run = {"run": 0, "offset_ms": 0, "duration_ms": 3_000, "open": False}
+    meeting = with_minutes(
+        item("Send it.", owner="Mina", due="Friday"),
+        speakers=[{"id": "SPEAKER_00", "name": "Mina"}],
+        runs=[run | {"started_at": "2027-01-04T00:29:59Z"}],
+    )
+    assert render(meeting, ExportFormat.TXT, ZoneInfo("Asia/Seoul")).decode() == (
+        "Weekly\n\nRecorded 2027-01-04 09:29 KST\n\n"
+        "Action items (extracts)\n- Send it. (owner: Mina; due: Friday; evidence: 00:00:01)\n\n"
+        "Transcript\n\n[00:00:01 at 09:30] Mina: I will.\n"
+    )
+    assert b"Mina: I will." in render(meeting, ExportFormat.SRT)
+    assert b"<v Mina>" in render(meeting, ExportFormat.VTT)
+
+
+@seeded
+@given(awkward_text)
+def test_an_item_of_the_minutes_stays_text_in_markdown(text):
+    page = MarkdownIt().render(render(with_minutes(item(text)), ExportFormat.MD).decode())
+    [shown] = re.findall(r"<ul>\n<li>([^<]*)</li>\n</ul>", page)
+    assert visible(html.unescape(shown)) == visible(f"{text} (evidence: 00:00:01)")

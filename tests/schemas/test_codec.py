@@ -1,0 +1,95 @@
+import json
+from dataclasses import fields
+from io import BytesIO
+
+import fastavro
+import pytest
+
+from lastword.cli.schemas import unregistered
+from lastword.schemas import codec, commands, events
+from lastword.schemas.avro import schema_of
+from lastword.schemas.codec import Undecodable, decode, encode, family, registered
+from lastword.schemas.languages import LANGUAGES, parse_language
+from lastword.schemas.message import Message
+from lastword.streams.meeting import Meeting
+
+CHUNK = events.ChunkStored(meeting_id="m", run=0, seq=3, start_ms=None, end_ms=5000)
+
+
+def test_every_schema_has_an_id():
+    assert unregistered() == [], "run `make schemas`"
+
+
+def test_an_event_is_plain_avro_in_confluents_framing():
+    data = encode(CHUNK)
+    schema = registered()[int.from_bytes(data[1:5])]
+    assert data[0] == 0
+    assert fastavro.schemaless_reader(BytesIO(data[5:]), schema) == vars(CHUNK)
+    assert decode(data, events.Event) == CHUNK
+
+
+@pytest.mark.parametrize(
+    "data", [None, b"", b"secret words", b"\0\0\0\xff\xff", encode(CHUNK)[:-3]]
+)
+def test_other_bytes_are_undecodable_and_never_quoted(data):
+    with pytest.raises(Undecodable) as caught:
+        decode(data, events.Event)
+    assert "secret" not in str(caught.value)
+
+
+def test_a_message_of_another_kind_is_undecodable():
+    with pytest.raises(Undecodable):
+        decode(encode(CHUNK), commands.Command)
+
+
+def test_a_field_that_an_older_writer_lacked_takes_its_default(monkeypatch):
+    old = schema_of(events.Diarized)
+    old["fields"] = [field for field in old["fields"] if "default" not in field]
+    monkeypatch.setattr(codec, "registered", lambda: {9999: old})
+    body = BytesIO()
+    fastavro.schemaless_writer(body, old, {"meeting_id": "m", "at_ms": 1, "speakers": 2})
+    event = decode(b"\0" + (9999).to_bytes(4) + body.getvalue(), events.Event)
+    assert event == events.Diarized(meeting_id="m", at_ms=1, speakers=2)
+
+
+def test_whatever_was_ever_written_can_still_be_read():
+    current = {schema["name"]: schema for schema in map(schema_of, [*family(Message), Meeting])}
+    for old in registered().values():
+        sample = BytesIO()
+        fastavro.schemaless_writer(sample, old, example(old, {}))
+        fastavro.schemaless_reader(BytesIO(sample.getvalue()), old, current[old["name"]])
+
+
+def example(schema, named):
+    """A value with every optional part present."""
+    match schema:
+        case ["null", inner]:
+            return example(inner, named)
+        case {"type": "array", "items": items}:
+            return [example(items, named)]
+        case {"type": "record", "name": name, "fields": its_fields}:
+            named[name] = {field["name"]: example(field["type"], named) for field in its_fields}
+            return named[name]
+    return {"long": 1, "double": 1.0, "string": "a", "boolean": True, **named}[schema]
+
+
+def test_no_message_has_room_for_audio_or_words():
+    """A new free-text field fails this, so that someone asks what could end up in it."""
+    text = {field.name for cls in family(Message) for field in fields(cls) if field.type is str}
+    assert text == {
+        *("meeting_id", "job", "topic", "code"),
+        *("error", "reason", "detail", "hint", "speakers_hint", "minutes_hint"),
+    }
+    assert '"bytes"' not in json.dumps(list(registered().values()))
+
+
+def test_languages_are_whispers_own():
+    from faster_whisper.tokenizer import _LANGUAGE_CODES
+
+    assert set(_LANGUAGE_CODES) == LANGUAGES
+    assert [parse_language(tag) for tag in (" KO ", "en-US", "auto", "")] == [
+        "ko",
+        "en",
+        None,
+        None,
+    ]
