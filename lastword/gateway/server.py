@@ -1,5 +1,6 @@
 """The gateway's process."""
 
+import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,8 +13,17 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lastword.gateway import auth, health, meetings_api, minutes_api, recording_api, speakers_api
+from lastword.gateway import (
+    auth,
+    health,
+    meetings_api,
+    minutes_api,
+    recording_api,
+    speakers_api,
+    watch_socket,
+)
 from lastword.gateway.errors import handle_errors
+from lastword.gateway.hub import Hub
 from lastword.gateway.ingest import Ingest
 from lastword.gateway.models import Refusal
 from lastword.schemas.settings import Settings
@@ -56,8 +66,10 @@ def create_app(services: Services, token: str) -> FastAPI:
     )
     app.state.services, app.state.token = services, token
     app.state.ingest, app.state.watch = Ingest(services), health.Watch(services)
+    app.state.hub = Hub(services.settings)
     for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
         app.include_router(module.router)
+    app.include_router(watch_socket.router)
     app.add_middleware(_limit_json)
     handle_errors(app)
     return app
@@ -67,6 +79,8 @@ def create_app(services: Services, token: str) -> FastAPI:
 async def _watching(app: FastAPI) -> AsyncIterator[None]:
     stop = threading.Event()
     threading.Thread(target=app.state.watch.run, args=[stop], daemon=True).start()
+    loop = asyncio.get_running_loop()
+    threading.Thread(target=app.state.hub.run, args=[loop, stop], daemon=True).start()
     yield
     stop.set()
 
