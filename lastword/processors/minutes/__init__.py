@@ -46,10 +46,12 @@ def write_minutes(
 
     # The openai library takes a second to import.
     from lastword.processors.minutes.model.chat import connect
+    from lastword.processors.minutes.model.prompts import Brief
     from lastword.processors.minutes.model.writer import Writer
 
+    brief = Brief(language or _main_language(lines), instructions)
     with connect(settings, progress) as chat:
-        return Writer(chat, memo, language or _main_language(lines), instructions).write(lines)
+        return Writer(lines, brief, chat, memo).write()
 
 
 def _main_language(lines: Sequence[Line]) -> str:

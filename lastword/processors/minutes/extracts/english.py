@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lastword.processors.minutes.extracts.cues import Cue, Kind
-from lastword.processors.minutes.extracts.english_words import COMMON, WORK_VERBS
+from lastword.processors.minutes.extracts.english_words import COMMON, TALK_VERBS, WORK_VERBS
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -49,24 +49,38 @@ _DECIDED = _pattern(
     rf"|\bwe(?:'ll| will|'re| are)(?: going to| gonna)? {_ADVERBS}(?:go(?:ing)? (?:ahead )?with"
     r"|stick(?:ing)? (?:with|to)|mov(?:e|ing) forward with|postpon(?:e|ing)|cancell?(?:ing)?"
     r"|drop(?:ping)? the|switch(?:ing)? to|adopt(?:ing)?)\b"
+    r"|\b(?:going forward|from now on),? (?:we|all|every)|\bthe plan is (?:now )?to\b"
+    rf"|\bI(?:'ve| have) {_ADVERBS}decided\b"
     r"|\blet's (?:go (?:ahead )?with|stick with|settle on)\b"
     r"|\b(?:that's|it's|that is|it is) (?:settled|final)\b|\bthat settles it\b"
     r"|\b(?:is|are|has been|have been) (?:approved|adopted)\b|\bmotion (?:carrie[sd]|passe[sd])\b"
 )
 _WORK = rf"{_ADVERBS}(?:go ahead and |make sure (?:to|I) )?(?:{'|'.join(WORK_VERBS)})\b"
 _WILL = r"(?:'ll| will|(?:'m| am|'s| is|'re| are) (?:going to|gonna))"
+_ANY_VERB = rf"(?>{_ADVERBS})(?!(?:{'|'.join(TALK_VERBS)})\b)[a-z]+"
+_OBJECT = r"(?:(?:up|out|off|down) )?(?:the|an?|our|it|those|these|all)\b"
 _PROPOSES = _pattern(
     r"\b(?:let's|(?:I )?(?:propose|suggest)(?: that)? we|we should|shall we|how about we"
-    rf"|why don't we) (?:{_WORK}|(?:use|keep|drop|switch|go with|hire|launch|postpone|cut|raise)\b)"
+    rf"|why don't we) (?!do (?:it|that)\W*$)(?:{_WORK}|{_ANY_VERB} {_OBJECT}"
+    r"|(?:use|keep|drop|switch|go with|hire|launch|postpone|cut|raise)\b)"
     r"|\bI (?:propose|move that)\b"
 )
-_PROMISES = _pattern(rf"\b(?:I(?:{_WILL}| can| promise to)|let me) {_WORK}|\bleave .+ (to|with) me")
-_PROMISES_ANYTHING = _pattern(rf"\bI{_WILL} (?!be\b|need\b|have to\b|miss\b)")
-_GROUP_WILL = _pattern(rf"\b(?:we|you)(?:{_WILL}| need to| must| have to) {_WORK}")
+_PROMISES = _pattern(
+    rf"\bI(?:{_WILL}| promise to) (?:{_WORK}|{_ANY_VERB} {_OBJECT})|\bI can {_WORK}"
+    r"|\bleave (?:it|that|the \w+) (?:to|with) me"
+)
+# These are commitments only when they come with a time.
+_INTENDS = _pattern(
+    rf"\b(?:I(?:{_WILL}| can| need to| have to| must)|let me) (?:{_WORK}|{_ANY_VERB})"
+)
+_GROUP_WILL = _pattern(
+    rf"\b(?:we|you|some(?:one|body))(?:{_WILL}| needs? to| must| ha(?:ve|s) to) {_WORK}"
+)
 _NAME = r"(?P<name>(?-i:[A-Z][a-z]+(?: [A-Z][a-z]+)?))"
 _ASSIGNS = _pattern(
     rf"\b{_NAME}(?:{_WILL}| (?:has )?agreed to| needs to|, (?:please|you'll|you will)) {_WORK}"
 )
+_OWNS = _pattern(rf"\b{_NAME} (?:is|will be) (?:responsible for|in charge of|taking over)\b")
 _ACTION_ITEM = _pattern(rf"\baction item(?: for {_NAME}| for \w+)?(?:[:,]| is)")
 _REQUESTS = _pattern(
     rf"(?:\b{_NAME}, )?\b(?:(?:can|could|would|will) you(?: please)?|please) {_WORK}"
@@ -74,7 +88,8 @@ _REQUESTS = _pattern(
 _ASSENTS = _pattern(
     r"\W*(?:yes|yeah|yep|sure|ok|okay|agreed|I agree|all right|alright|of course|absolutely|will do"
     r"|(?:that )?(?:sounds (?:good|great)|works|makes sense)|no problem|fine|good idea|on it|done"
-    r"|let's do (?:it|that)|I(?:'ll| will| can))\b"
+    r"|let's do (?:it|that)|(?:I )?(?:love|like) (?:it|that)|sounds like a plan|great idea|seconded"
+    r"|I(?:'ll| will| can))\b"
 )
 _OBJECTS = _pattern(r"\b(?:but|however|though|not|never|cannot|maybe)\b|n't\b|\?")
 _QUESTION = _pattern(
@@ -87,6 +102,7 @@ _DOUBT = _pattern(
     r"|before|wish|hope|hopefully|doubt|thought|said|not|never|nothing|none|neither|nobody)\b"
     r"|n't\b|\bno \w+ ?$|[\"\u201c]"
 )
+_SUPPOSES = _pattern(r"(?:(?:so|and|but|well),? )*(?:if|maybe|perhaps|suppose|what if)\b")
 _STORY = _pattern(
     r"\b(?:years?|months?) ago\b|\blast (?:year|summer|time)\b|\bback (?:then|in)\b|\bin 19\d\d"
     r"|\b(?:he|she) (?:said|cried|replied)\b|\bsaid (?:he|she)\b|\bnothing\b|\bor not\b"
@@ -103,21 +119,19 @@ def read(text: str) -> Cue | None:
     if len(text.split()) < _MIN_WORDS or _HOUSEKEEPING.search(text) or _STORY.search(text):
         return None
     when = due(text)
-    if not is_question(text):
+    if not _QUESTION.search(text):
         if _stated(_DECIDED, text) and len(set(terms(text))) >= 2:
             return Cue(Kind.DECISION)
-        if _stated(_PROMISES, text) or (
-            _DEADLINE.search(text) and _stated(_PROMISES_ANYTHING, text)
-        ):
+        if _stated(_PROMISES, text) or (when and _stated(_INTENDS, text)):
             return Cue(Kind.PROMISE, due=when)
         if match := _stated(_ACTION_ITEM, text):
             return Cue(Kind.TASK, _name(match), when)
-        if (match := _stated(_ASSIGNS, text)) and _name(match):
+        if (match := _stated(_ASSIGNS, text) or _stated(_OWNS, text)) and _name(match):
             return Cue(Kind.TASK, _name(match), when)
         if when and _stated(_GROUP_WILL, text):
             return Cue(Kind.TASK, due=when)
     if match := _stated(_REQUESTS, text):
-        order = when and not is_question(text)
+        order = when and not _QUESTION.search(text)
         return Cue(Kind.TASK if order else Kind.REQUEST, _name(match), when)
     return Cue(Kind.PROPOSAL) if _stated(_PROPOSES, text) else None
 
@@ -127,8 +141,8 @@ def due(text: str) -> str | None:
     return match[0] if match else None
 
 
-def is_question(text: str) -> bool:
-    return _QUESTION.search(text) is not None
+def is_aside(text: str) -> bool:
+    return bool(_QUESTION.search(text) or _HOUSEKEEPING.search(text) or _SUPPOSES.match(text))
 
 
 def assents(text: str) -> bool:

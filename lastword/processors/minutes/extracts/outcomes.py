@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from lastword.processors.minutes.extracts import english, korean
 from lastword.processors.minutes.extracts.cues import Kind
 from lastword.processors.minutes.extracts.sentences import Sentence
 from lastword.schemas.minutes import Item
@@ -16,7 +15,7 @@ def find_outcomes(sentences: Sequence[Sentence]) -> tuple[dict[int, Item], dict[
     actions: dict[int, Item] = {}
     replies: set[int] = set()
     for place, sentence in enumerate(sentences):
-        cue = (korean if sentence.is_korean else english).read(sentence.text)
+        cue = sentence.wording.read(sentence.text)
         if cue is None or (place in replies and cue.kind is not Kind.DECISION):
             continue
         if cue.kind is Kind.DECISION:
@@ -32,7 +31,10 @@ def find_outcomes(sentences: Sequence[Sentence]) -> tuple[dict[int, Item], dict[
                 decisions[place] = Item(sentence.text, evidence)
             else:
                 replies.add(answered)
-                owner, due = _reference(reply) or cue.owner, _due(reply) or cue.due
+                owner, due = (
+                    _reference(reply) or cue.owner,
+                    reply.wording.due(reply.text) or cue.due,
+                )
                 actions[place] = Item(sentence.text, evidence, owner, due)
     return decisions, actions
 
@@ -43,12 +45,8 @@ def _assent(sentences: Sequence[Sentence], place: int) -> int | None:
     for later in range(place + 1, min(place + 1 + _REPLY_WITHIN, len(sentences))):
         reply = sentences[later]
         if asker is None or reply.speaker != asker:
-            return later if (korean if reply.is_korean else english).assents(reply.text) else None
+            return later if reply.wording.assents(reply.text) else None
     return None
-
-
-def _due(sentence: Sentence) -> str | None:
-    return (korean if sentence.is_korean else english).due(sentence.text)
 
 
 def _reference(sentence: Sentence) -> str | None:

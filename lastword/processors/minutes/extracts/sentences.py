@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from lastword.processors.minutes.extracts import english, korean
+from lastword.processors.minutes.extracts.cues import Wording
 from lastword.processors.minutes.terms import Line
 
-_MAX_JOINED_CHARS = 320
+_MAX_JOINED_BYTES = 320
 _MAX_LINE_MS = 30_000  # Lines that start further apart have a silence between them.
 
 _HANGUL = re.compile(r"[가-힣]")
@@ -29,6 +31,10 @@ class Sentence:
     def is_korean(self) -> bool:
         # By its script: a line's language is that of its stretch, and meetings mix them.
         return _HANGUL.search(self.text) is not None
+
+    @property
+    def wording(self) -> Wording:
+        return korean if self.is_korean else english
 
 
 def split_sentences(lines: Sequence[Line]) -> Iterator[Sentence]:
@@ -55,5 +61,5 @@ def _continues(first: Sentence, second: Sentence) -> bool:
         first.speaker == second.speaker
         and not _CLOSED.search(first.text)
         and (second.text[0].islower() or (first.is_korean and second.is_korean))
-        and len(first.text) + len(second.text) <= _MAX_JOINED_CHARS
+        and len((first.text + second.text).encode()) <= _MAX_JOINED_BYTES
     )

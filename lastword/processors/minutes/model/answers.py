@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -45,8 +45,10 @@ _UNKNOWN = re.compile(
 )
 
 
-def read_answer(answer: str, shown: Sequence[Line], language: str) -> Sections:
-    """All sections are empty only if the model said that there is nothing to report."""
+def read_answer(
+    answer: str, shown: Sequence[Line], meeting_ids: Container[str], language: str
+) -> Sections:
+    """Every section is empty if the model had nothing to report about the lines it was shown."""
     found = _find_minutes(answer)
     claims = {name: _as_list(found.get(name)) for name in SECTIONS}
     check = _Check(shown, language)
@@ -54,7 +56,10 @@ def read_answer(answer: str, shown: Sequence[Line], language: str) -> Sections:
         name: [item for claim in claims[name] if (item := check.item(claim, name == "actions"))]
         for name in SECTIONS
     }
-    if any(claims.values()) and not any(sections.values()):
+    cited = [id_ for name in SECTIONS for claim in claims[name] for id_ in _citations(claim)]
+    # An answer that is all about other parts of the meeting is no sign of a model that cannot cite.
+    about_other_parts = any(id_ in meeting_ids and id_ not in check.places for id_ in cited)
+    if any(claims.values()) and not any(sections.values()) and not about_other_parts:
         raise EmptyAnswer("The model cited nothing that is in the transcript: use a larger model.")
     return sections
 
@@ -82,9 +87,14 @@ def _as_list(value: object) -> list[Any]:
     return [value] if value else []
 
 
+def _citations(claim: object) -> set[str]:
+    evidence = _as_list(claim.get("evidence")) if isinstance(claim, dict) else []
+    return {id_ for each in evidence for id_ in _ID.findall(str(each))}
+
+
 class _Check:
     def __init__(self, shown: Sequence[Line], language: str) -> None:
-        self._places = {line.id: place for place, line in enumerate(shown)}
+        self.places = {line.id: place for place, line in enumerate(shown)}
         self._said = " ".join(line.text for line in shown)
         speakers = {line.speaker for line in shown if line.speaker}
         speakers.update(SPEAKER_REFERENCE.findall(self._said))  # In points being condensed.
@@ -94,8 +104,7 @@ class _Check:
     def item(self, claim: object, is_action: bool) -> Item | None:
         if not isinstance(claim, dict):
             return None
-        cited = {id_ for each in _as_list(claim.get("evidence")) for id_ in _ID.findall(str(each))}
-        evidence = sorted(cited & self._places.keys(), key=self._places.__getitem__)
+        evidence = sorted(_citations(claim) & self.places.keys(), key=self.places.__getitem__)
         text = self._text(claim.get("text"))
         if not (text and evidence):
             return None

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -119,7 +119,7 @@ class Chat:
         }
         return {name: value for name, value in options.items() if name not in self._declined}
 
-    def _wait(self, request: Coroutine[Any, Any, Any]) -> bytes:
+    def _wait(self, request: Awaitable[Any]) -> bytes:
         """The response's body, reporting progress until it comes."""
         task = self._runner.get_loop().create_task(self._send(request))
         try:
@@ -133,7 +133,7 @@ class Chat:
             raise outcome
         return outcome
 
-    async def _send(self, request: Coroutine[Any, Any, Any]) -> bytes | ModelFailure:
+    async def _send(self, request: Awaitable[Any]) -> bytes | ModelFailure:
         # Failures are returned, so that the library's, which quote the server, are in no chain.
         try:
             async with asyncio.timeout(ANSWER_TIMEOUT_S):

@@ -89,7 +89,7 @@ def reply_text(body: bytes, estimated_prompt_tokens: int) -> str:
 
 
 def _fills_a_context(tokens: int) -> bool:
-    """Ollama cuts a prompt to its context with no error. The only trace is a round count."""
+    """Ollama silently cuts a prompt to its context, or to half. A round count is the trace."""
     return any(abs(tokens - 2**power) <= 4 for power in range(11, 21))
 
 

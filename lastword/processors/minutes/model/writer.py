@@ -26,10 +26,12 @@ Task = Callable[[Sequence[Line]], Prompt]
 
 
 class Writer:
-    def __init__(self, chat: Chat, memo: Memo, language: str, instructions: str | None) -> None:
+    def __init__(self, lines: Sequence[Line], brief: Brief, chat: Chat, memo: Memo) -> None:
+        self._lines = lines
+        self._ids = {line.id for line in lines}
         self._chat = chat
         self._memo = memo
-        self._brief = Brief(language, instructions)
+        self._brief = brief
         self._reported_something = False
         self._unsaved: dict[str, Sections] = {}
         # A third of the context is left for the answer.
@@ -41,8 +43,8 @@ class Writer:
                 "shorten them, or raise LASTWORD_LLM_CONTEXT_TOKENS."
             )
 
-    def write(self, lines: Sequence[Line]) -> Minutes:
-        parts = list(self._in_parts(self._brief.minutes, lines))
+    def write(self) -> Minutes:
+        parts = list(self._in_parts(self._brief.minutes, self._lines))
         # Decisions and actions are merged by code, so that no model can lose one.
         summary, decisions, actions = (
             without_repeats(item for part in parts for item in part[name]) for name in SECTIONS
@@ -50,7 +52,7 @@ class Writer:
         if not (summary or decisions or actions):
             raise EmptyAnswer("The model found nothing to report: regenerate, or use another one.")
         if len(parts) > 1:
-            hours = (lines[-1].start_ms - lines[0].start_ms) / 3_600_000
+            hours = (self._lines[-1].start_ms - self._lines[0].start_ms) / 3_600_000
             summary = self._condense(summary, min(30, 10 + round(2 * hours)))
         return Minutes(Source.MODEL, self._brief.language, summary, decisions, actions)
 
@@ -106,7 +108,7 @@ class Writer:
 
     def _answer(self, prompt: Prompt, shown: Sequence[Line]) -> Sections:
         if remembered := self._recall(prompt):
-            sections = read_answer(remembered, shown, self._brief.language)
+            sections = self._read(remembered, shown)
         else:
             sections = self._unsaved[self._key(prompt)] = self._ask(prompt, shown)
         self._reported_something |= any(sections.values())
@@ -119,13 +121,16 @@ class Writer:
     def _ask(self, prompt: Prompt, shown: Sequence[Line]) -> Sections:
         answer = self._chat.ask(prompt)
         try:
-            return read_answer(answer, shown, self._brief.language)
+            return self._read(answer, shown)
         except (BadAnswer, EmptyAnswer):
             if not self._reported_something:
                 raise
         # A capable model still slips now and then, and a long meeting has more parts than the
         # job has attempts.
-        return read_answer(self._chat.ask(prompt), shown, self._brief.language)
+        return self._read(self._chat.ask(prompt), shown)
+
+    def _read(self, answer: str, shown: Sequence[Line]) -> Sections:
+        return read_answer(answer, shown, self._ids, self._brief.language)
 
     def _recall(self, prompt: Prompt) -> str | None:
         return self._memo.get(self._key(prompt))
