@@ -20,6 +20,7 @@ from lastword.gateway import (
     minutes_api,
     recording_api,
     speakers_api,
+    tickets,
     watch_socket,
 )
 from lastword.gateway.errors import handle_errors
@@ -70,6 +71,7 @@ def create_app(services: Services, token: str) -> FastAPI:
     for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
         app.include_router(module.router)
     app.include_router(watch_socket.router)
+    app.include_router(tickets.router)
     app.add_middleware(_limit_json)
     handle_errors(app)
     return app
