@@ -1,10 +1,10 @@
 /** The gateway, as the recording engine calls it. */
 
-const CALL_TIMEOUT_MS = 20_000;
+const CALL_TIMEOUT_MS = 10_000;
 
 /** The gateway said no, or with status 0, said nothing. */
 export class Refused extends Error {
-  /** @param {number} status @param {string} detail */
+  /** @param {number} status @param {string} [detail] */
   constructor(status, detail) {
     super(detail);
     this.status = status;
@@ -20,16 +20,18 @@ export class Refused extends Error {
  * @param {string} method
  * @param {string} path Under /api/meetings.
  * @param {object | Blob} [body]
+ * @param {number | null} timeoutMs
  * @returns {Promise<any>}
+ * @throws {Refused}
  */
-export async function call(method, path, body) {
+export async function call(method, path, body, timeoutMs = CALL_TIMEOUT_MS) {
   const isAudio = body instanceof Blob;
   try {
     const response = await fetch(`/api/meetings${path}`, {
       method,
       headers: { "Content-Type": isAudio ? "application/octet-stream" : "application/json" },
       body: isAudio ? body : JSON.stringify(body),
-      signal: isAudio ? null : AbortSignal.timeout(CALL_TIMEOUT_MS),
+      signal: timeoutMs ? AbortSignal.timeout(Math.ceil(timeoutMs)) : null,
     });
     if (response.ok) return response.status === 204 ? null : await response.json();
     throw new Refused(response.status, await response.text());
