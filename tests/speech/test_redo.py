@@ -38,6 +38,13 @@ def dropping(start, end):
     return lambda d: replace(d, guesses=d.guesses[:start] + d.guesses[end:])
 
 
+def thinning(decoding):
+    """Keeps every fourth word, and stretches each over those left out."""
+    fours = (decoding.guesses[n : n + 4] for n in range(0, len(decoding.guesses), 4))
+    guesses = [replace(g[0], span=Span(g[0].span.start_ms, g[-1].span.end_ms)) for g in fours]
+    return replace(decoding, guesses=guesses)
+
+
 def looping(decoding):
     """Says its first two words over and over, across all of the audio."""
     step_ms = decoding.guesses[-1].span.end_ms // 30
@@ -64,6 +71,7 @@ FAULTS = {
     "drops the start": dropping(0, 7),
     "drops half a sentence": dropping(10, 17),
     "drops the last words": dropping(-4, 1000),
+    "stretches a few words over all": thinning,
     "loops": looping,
     "babbles": babbling,
 }

@@ -11,6 +11,7 @@ from lastword.audio.terms import SAMPLES_PER_MS, Samples
 
 FRAME_MS = 32  # Silero's step.
 FRAME = FRAME_MS * SAMPLES_PER_MS
+FRESH_START_MS = 125 * FRAME_MS
 
 # Silero's chance of speech. Distant voices stay low, and so do sneezes: only Whisper can tell them
 # apart, so whatever is voiced goes to it. What is clear is speech, whatever Whisper says.
@@ -54,18 +55,15 @@ class Activity:
     """One window's audio at an even level, with each frame's loudness and chance of speech."""
 
     def __init__(self, samples: Samples) -> None:
-        from faster_whisper.vad import get_vad_model
-
         self.whole = Span(0, len(samples) // SAMPLES_PER_MS)
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
         samples = samples - samples.sum() / max(len(samples), 1)
-        # At least one frame of silence follows, which the model overwrites.
-        frames = np.pad(samples, (0, FRAME + -len(samples) % FRAME)).reshape(-1, FRAME)
+        frames = np.pad(samples, (0, FRAME - len(samples) % FRAME)).reshape(-1, FRAME)
         loudness = frames.std(axis=1)
         gain = _levelling_gain(loudness)
         self.loudness = loudness * gain
         self._samples: Samples = (frames * gain[:, None]).astype(np.float32).ravel()
-        self.chance: NDArray[np.float32] = get_vad_model()(self._samples).ravel()
+        self.chance = _chance_of_speech(self._samples)
 
     def samples(self, span: Span) -> Samples:
         return self._samples[span.start_ms * SAMPLES_PER_MS : span.end_ms * SAMPLES_PER_MS]
@@ -85,6 +83,18 @@ class Activity:
         sound = _around(self.loudness, 2).mean(axis=1) * (self.chance + 0.5)
         frame = span.frames.start + int(sound[span.frames].argmin())
         return min(max(frame * FRAME_MS + FRAME_MS // 2, span.start_ms), span.end_ms)
+
+
+def _chance_of_speech(samples: Samples) -> NDArray[np.float32]:
+    from faster_whisper.vad import get_vad_model
+
+    def listen(part: Samples) -> NDArray[np.float32]:
+        return np.ravel(get_vad_model()(part.copy()))  # It writes to its input.
+
+    # Silero's memory helps it, except that after a loud noise it can stay deaf for seconds.
+    size = FRESH_START_MS * SAMPLES_PER_MS
+    afresh = [listen(samples[start : start + size]) for start in range(0, len(samples), size)]
+    return np.maximum(listen(samples), np.concatenate(afresh))
 
 
 def _levelling_gain(loudness: NDArray[np.float32]) -> NDArray[np.float32]:

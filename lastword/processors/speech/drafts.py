@@ -9,7 +9,7 @@ from statistics import fmean
 from lastword.processors.speech.activity import CLEAR, LIKELY, Activity, Span
 from lastword.processors.speech.network import Decoding, Guess
 from lastword.processors.speech.phrases import Pack, Phrase
-from lastword.processors.speech.timing import place, spread
+from lastword.processors.speech.timing import place, sounds, spread
 
 SLACK_MS = 150  # How far a word's times may be off.
 WORD_MS = 300
@@ -19,12 +19,13 @@ HUM_MS = 800  # "Um" and "hmm" are shorter.
 SUSPECT_MS = 600
 UNHEARD_MS = 2000
 
+SLOWEST_SOUND_MS = 140  # Half the pace of ordinary speech.
 MAX_LETTERS_PER_S = 35  # Twice the pace of quick English.
 # Four times in a row, and 30 letters in all: people rarely do this, and Whisper often does.
 REPETITION = re.compile(r"(.{1,80}?)\1{3,}")
 MIN_LOOP_LETTERS = 30
 
-# Words on a faint phrase are kept only if Whisper believes in them, and in there being speech.
+# With no clear speech under them, words are kept only if Whisper believes in them.
 MIN_WORD_CHANCE = 0.3
 MAX_NO_SPEECH = 0.5
 MIN_REDO_CHANCE = 0.5
@@ -41,7 +42,9 @@ class Draft:
     missed: Span
     """Of the stretches with no word, the one with the most speech."""
     missed_ms: int
+    """Speech that the words do not account for."""
     missed_clear_ms: int
+    """The clear speech in `missed`."""
 
     @property
     def suspect(self) -> bool:
@@ -78,11 +81,15 @@ def make_drafts(activity: Activity, pack: Pack, language: str, decoding: Decodin
         guesses = list(own.values())
         repeats = not looping.isdisjoint(own)
         cut_short = not decoding.finished and (repeats or len(placed) - 1 in own)
-        if cut_short or _crammed(phrase, guesses) or _imagined(phrase, guesses, decoding):
+        imagined = _imagined(phrase, activity.speech_ms(phrase.span, CLEAR), guesses, decoding)
+        if cut_short or imagined or _crammed(phrase, guesses):
             guesses, repeats = [], False
         guesses = spread(phrase, guesses)
         missed = max(_wordless(phrase, guesses), key=lambda span: activity.speech_ms(span, LIKELY))
         missed_ms, clear_ms = (activity.speech_ms(missed, chance) for chance in (LIKELY, CLEAR))
+        # Too few words can be stretched over all the speech, so that no stretch is left bare.
+        needed_ms = SLOWEST_SOUND_MS * sum(sounds(guess.text) for guess in guesses)
+        missed_ms = max(missed_ms, activity.speech_ms(phrase.span, LIKELY) - needed_ms)
         drafts.append(Draft(phrase, language, guesses, repeats, missed, missed_ms, clear_ms))
     return drafts
 
@@ -92,10 +99,13 @@ def _crammed(phrase: Phrase, guesses: Sequence[Guess]) -> bool:
     return letters > 15 + MAX_LETTERS_PER_S * phrase.span.length_ms / 1000
 
 
-def _imagined(phrase: Phrase, guesses: Sequence[Guess], decoding: Decoding) -> bool:
-    if not phrase.faint or not guesses:
+def _imagined(phrase: Phrase, clear_ms: int, guesses: Sequence[Guess], decoding: Decoding) -> bool:
+    if not guesses or clear_ms >= WORD_MS:
         return False
-    return _chance(guesses) < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
+    if _chance(decoding.guesses) < MIN_WORD_CHANCE:
+        return True
+    doubted = _chance(guesses) < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
+    return phrase.faint and doubted
 
 
 def _chance(guesses: Sequence[Guess]) -> float:

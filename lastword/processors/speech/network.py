@@ -1,5 +1,6 @@
 """Whisper's own passes, each callable alone so that one encoding serves all the others."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -22,10 +23,13 @@ Encoding: TypeAlias = NDArray[np.floating[Any]]
 
 STEP_MS = 20
 INPUT_MS = 30_000
+# Whisper was trained on full inputs, but a few seconds of speech do as well in half of one, at a
+# third of the cost. Other lengths save little: they cannot share a batch or reuse buffers.
+SHORT_AUDIO_MS, SHORT_INPUT_MS = 12_000, 15_000
 MAX_TOKENS = 224
 BEAMS = 5
 # A CPU's batch is bounded by memory: about 150 MB an input with Whisper small.
-BATCH_SIZES = {"cpu": 3, "cuda": 16}
+BATCH_SIZES = {"cpu": 2, "cuda": 16}
 COMPUTE_TYPES = {"cpu": "int8", "cuda": "float16"}
 
 
@@ -76,8 +80,10 @@ class Network:
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._suppressed = [-1, *self._tokenizer("en").non_speech_tokens]
 
-    def encode(self, samples: Samples, length_ms: int = INPUT_MS) -> Input:
-        """Encode `samples`, filled with silence to `length_ms`."""
+    def encode(self, samples: Samples, *, thorough: bool = False) -> Input:
+        """Encode `samples`, filled with silence to the full length if `thorough` or on a GPU."""
+        is_short = len(samples) <= SHORT_AUDIO_MS * SAMPLES_PER_MS
+        length_ms = SHORT_INPUT_MS if is_short and not (thorough or self._on_gpu) else INPUT_MS
         padded = np.pad(samples, (0, length_ms * SAMPLES_PER_MS - len(samples)))
         features = _stacked([self._features(padded, padding=0)])
         encoding = np.array(self._model.encode(features, to_cpu=self._on_gpu))[0]
@@ -93,7 +99,14 @@ class Network:
         return {token.strip("<|>"): chance for token, chance in chances}
 
     def decode(self, inputs: Sequence[Input], language: str, *, timed: bool) -> list[Decoding]:
-        """Beam search, never sampling. `timed` has Whisper write timestamps between sentences."""
+        """Decode by beam search. With `timed`, Whisper writes timestamps between sentences."""
+        return [
+            decoding
+            for _, alike in itertools.groupby(inputs, lambda source: len(source.encoding))
+            for decoding in self._decode_batch(list(alike), language, timed)
+        ]
+
+    def _decode_batch(self, inputs: Sequence[Input], language: str, timed: bool) -> list[Decoding]:
         tokenizer = self._tokenizer(language)
         prompt = tokenizer.sot_sequence + ([] if timed else [tokenizer.no_timestamps])
         # A loop writes until it is stopped. No language needs 30 tokens a second.

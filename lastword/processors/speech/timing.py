@@ -46,10 +46,14 @@ def spread(phrase: Phrase, guesses: Sequence[Guess]) -> list[Guess]:
     return moved
 
 
-def _longest_ms(text: str) -> int:
-    """How long a word may take to say. Counts bytes, since a Hangul syllable has three."""
+def sounds(text: str) -> int:
+    """Roughly how many it takes to say `text`. Counts bytes, as a Hangul syllable has three."""
     letters = "".join(filter(str.isalnum, text))
-    return min(400 + 80 * len(letters.encode()) + 400 * sum(map(str.isdigit, letters)), 5000)
+    return len(letters.encode()) + 5 * sum(map(str.isdigit, letters))
+
+
+def _longest_ms(text: str) -> int:
+    return min(400 + 80 * sounds(text), 5000)
 
 
 def _voiced_part(activity: Activity, span: Span) -> Span:

@@ -1,7 +1,7 @@
 """The recogniser: Whisper, given only speech, with each result checked and redone if wrong."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -43,56 +43,60 @@ class Whisper(Recogniser):
     def check(self) -> None:
         second = np.zeros(1000 * SAMPLES_PER_MS, np.float32)
         Activity(second)
-        self.network.decode([self.network.encode(second, 2000)], "en", timed=False)
+        self.network.decode([self.network.encode(second)], "en", timed=False)
 
 
 class _Window:
-    """The work on one window. No pack is encoded twice."""
+    """The work on one window."""
 
     def __init__(self, network: Network, activity: Activity, progress: Callable[[], None]) -> None:
         self.activity = activity
         self._network = network
         self._progress = progress
-        self._inputs: dict[Pack, Input] = {}
+        # What language detection encoded. With one language, these are the packs to decode.
+        self._kept: dict[Pack, Input] = {}
 
     def detect_languages(self, phrases: Sequence[Phrase], spoken: Mapping[str, int]) -> list[str]:
         evidence = []
         for each in pack(phrases):
+            source = self._kept[each] = self._encode(each)
             for phrase, place in zip(each, itertools.pairwise(offsets_ms(each)), strict=True):
-                chances = self._network.languages(self._input(each), Span(*place))
+                chances = self._network.languages(source, Span(*place))
                 evidence.append(Evidence(self.activity.speech_ms(phrase.span, VOICED), chances))
             self._progress()
         return choose_languages(evidence, spoken)
 
     def best_drafts(self, phrases: Sequence[Phrase], language: str) -> list[Draft]:
         """Decode the phrases; redo the suspect ones together; then what is still wrong, alone."""
-        best = {draft.phrase: draft for draft in self._drafts(pack(phrases), language, timed=False)}
+        best = {draft.phrase: draft for draft in self._drafts(pack(phrases), language)}
 
-        def redo(packs: Sequence[Pack], *, timed: bool) -> None:
-            for draft in self._drafts(packs, language, timed=timed):
-                if draft.improves_on(best[draft.phrase]):
-                    best[draft.phrase] = draft
+        def keep_better(drafts: Iterable[Draft]) -> None:
+            best.update((new.phrase, new) for new in drafts if new.improves_on(best[new.phrase]))
 
-        # Each try differs from the last in its input and its prompt, as sampling is not used.
-        redo(pack([phrase for phrase in phrases if best[phrase].suspect]), timed=True)
-        redo([(phrase,) for phrase in phrases if best[phrase].wrong], timed=False)
+        # Sampling would not be repeatable, so a try must differ from the last in input or manner.
+        suspects = [phrase for phrase in phrases if best[phrase].suspect]
+        keep_better(self._drafts(pack(suspects), language, thorough=len(suspects) == len(phrases)))
+        still_wrong = [(phrase,) for phrase in phrases if best[phrase].wrong]
+        keep_better(self._drafts(still_wrong, language, thorough=True))
         return list(best.values())
 
-    def _drafts(self, packs: Sequence[Pack], language: str, *, timed: bool) -> list[Draft]:
-        drafts = []
+    def _drafts(
+        self, packs: Sequence[Pack], language: str, *, thorough: bool = False
+    ) -> Iterator[Draft]:
+        """A thorough try is as Whisper was mostly trained: a full input, with timestamps."""
         for start in range(0, len(packs), self._network.batch_size):
             batch = packs[start : start + self._network.batch_size]
-            decodings = self._network.decode([*map(self._input, batch)], language, timed=timed)
+            inputs = [self._encode(phrases, thorough) for phrases in batch]
+            decodings = self._network.decode(inputs, language, timed=thorough)
             self._progress()
             for phrases, decoding in zip(batch, decodings, strict=True):
-                drafts += make_drafts(self.activity, phrases, language, decoding)
-        return drafts
+                yield from make_drafts(self.activity, phrases, language, decoding)
 
-    def _input(self, phrases: Pack) -> Input:
-        if phrases not in self._inputs:
-            samples = np.concatenate([self.activity.samples(phrase.span) for phrase in phrases])
-            self._inputs[phrases] = self._network.encode(samples)
-        return self._inputs[phrases]
+    def _encode(self, phrases: Pack, thorough: bool = False) -> Input:
+        if phrases in self._kept and not thorough:
+            return self._kept.pop(phrases)
+        samples = np.concatenate([self.activity.samples(phrase.span) for phrase in phrases])
+        return self._network.encode(samples, thorough=thorough)
 
 
 def _heard(drafts: Sequence[Draft]) -> Heard:
