@@ -3,8 +3,9 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
+from socket import socket
 from typing import Any
 
 import uvicorn
@@ -19,6 +20,7 @@ from lastword.gateway import (
     meetings_api,
     minutes_api,
     recording_api,
+    recording_socket,
     speakers_api,
     tickets,
     watch_socket,
@@ -39,15 +41,32 @@ def serve(settings: Settings) -> None:
     if settings.token is None:
         raise SystemExit("The gateway needs LASTWORD_TOKEN.")
     with connect(settings, CONNECTIONS) as services:
-        uvicorn.run(
-            create_app(services, settings.token.get_secret_value()),
+        app = create_app(services, settings.token.get_secret_value())
+        config = uvicorn.Config(
+            app,
             host=settings.host,
             port=settings.port,
             log_config=None,
             access_log=False,  # It would record the sign-in link's token.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=DRAIN_S,
+            ws_max_size=settings.max_chunk_bytes + recording_socket.HEAD.size,
+            ws_per_message_deflate=False,  # Audio does not shrink.
         )
+        with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has stopped.
+            _Server(config, app.state.hand_over).run()
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, hand_over: recording_socket.HandOver) -> None:
+        super().__init__(config)
+        self._hand_over = hand_over
+
+    async def shutdown(self, sockets: list[socket] | None = None) -> None:
+        for listener in self.servers:  # First, or the recorders would come straight back here.
+            listener.close()
+        await self._hand_over.run(DRAIN_S)
+        await super().shutdown(sockets)
 
 
 def create_app(services: Services, token: str) -> FastAPI:
@@ -68,10 +87,12 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.state.services, app.state.token = services, token
     app.state.ingest, app.state.watch = Ingest(services), health.Watch(services)
     app.state.hub = Hub(services.settings)
+    app.state.hand_over = recording_socket.HandOver()
     for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
         app.include_router(module.router)
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)
+    app.include_router(recording_socket.router)
     app.add_middleware(_limit_json)
     handle_errors(app)
     return app
