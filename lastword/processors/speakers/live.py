@@ -17,7 +17,7 @@ from lastword.schemas.settings import Settings
 # WeSpeaker ResNet34, in speaker-diarization-3.1. The others were measured, and go by file digest.
 PUBLISHED_THRESHOLD = 0.7046
 MEASURED_THRESHOLDS = {
-    "079402eb58fe9f9a9ed6f19283fae80d1f31bee54385a226beca7f8636be0f66": 0.7,  # 3D-Speaker's CAM++
+    "079402eb58fe9f9a9ed6f19283fae80d1f31bee54385a226beca7f8636be0f66": 0.42,  # 3D-Speaker's CAM++
 }
 
 
@@ -33,6 +33,7 @@ class LiveDiarizer:
             [
                 ("start_ms", "<i4"),
                 ("end_ms", "<i4"),
+                ("speech_s", "<f2"),
                 ("continues", "<f2"),
                 ("voice", "<f2", self._embedder.output_shape),
             ]
@@ -44,9 +45,9 @@ class LiveDiarizer:
         """One window's voices, for `cluster`. They identify people: delete them with the audio."""
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
         rows = []
-        for utterance in find_utterances(self._segmenter, samples, progress):
-            voice = self._embedder.embed(utterance.samples)
-            rows.append((utterance.start_ms, utterance.end_ms, utterance.continues, voice))
+        for said in find_utterances(self._segmenter, samples, progress):
+            if (voice := self._embedder.embed(said.samples)) is not None:
+                rows.append((said.start_ms, said.end_ms, said.speech_s, said.continues, voice))
             progress()
         return self._signature + np.array(rows, self._row).tobytes()
 
@@ -67,7 +68,7 @@ class LiveDiarizer:
         rows = np.concatenate(parts)
         labels = find_speakers(
             rows["voice"].astype(np.float32),
-            (rows["end_ms"] - rows["start_ms"]) / 1000,
+            rows["speech_s"].astype(np.float32),
             rows["continues"].astype(np.float32),
             self._threshold,
             speakers,

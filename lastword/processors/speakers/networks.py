@@ -74,15 +74,15 @@ class Embedder(Network):
         self._options.frame_opts.window_type = "hamming"
         self._options.frame_opts.dither = 0
 
-    def embed(self, samples: Samples) -> Floats:
-        """The voice in at least 25 ms of audio, as a unit vector; all zeros if there is none."""
+    def embed(self, samples: Samples) -> Floats | None:
+        """The voice in at least 25 ms of audio, as a unit vector, if the model finds one."""
         fbank = kaldi.OnlineFbank(self._options)
         fbank.accept_waveform(RATE, (_levelled(samples) * 2**15).tolist())
         features = np.stack([fbank.get_frame(at) for at in range(fbank.num_frames_ready)])
         features = np.resize(features, (max(len(features), SHORTEST_FEATURES), MEL_BINS))
         voice = self.run(features - features.mean(axis=0))
         length = np.linalg.norm(voice)
-        return voice / length if 0 < length < np.inf else np.zeros_like(voice)
+        return voice / length if 0 < length < np.inf else None
 
 
 def _levelled(samples: Samples) -> Samples:

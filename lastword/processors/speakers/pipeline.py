@@ -1,7 +1,5 @@
 """The second diarizer: any pyannote.audio pipeline, run on the whole meeting at its end."""
 
-import contextlib
-import io
 import warnings
 from collections.abc import Callable
 from typing import BinaryIO
@@ -26,9 +24,7 @@ class PipelineDiarizer:
             from pyannote.audio import Pipeline
 
         try:
-            # It prints advice on failure, and stdout is where a transcript goes.
-            with contextlib.redirect_stdout(io.StringIO()):
-                pipeline = Pipeline.from_pretrained(config, cache_dir=settings.cache_dir / "models")
+            pipeline = Pipeline.from_pretrained(config, cache_dir=settings.cache_dir / "models")
         except Exception as error:  # A configuration can name any class, so anything can be raised.
             raise source.load_error(error) from error
         self._pipeline = pipeline.to(torch.device("cuda" if torch.cuda.is_available() else "cpu"))

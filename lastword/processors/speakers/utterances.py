@@ -22,6 +22,7 @@ STEP_FRAMES = CHUNK_FRAMES // 2  # Each frame is heard twice, once away from the
 PAUSE_FRAMES = round(250 / FRAME_MS)
 SHORTEST_FRAMES = round(100 / FRAME_MS)
 LONGEST_FRAMES = round(4000 / FRAME_MS)
+FAINT = 0.1  # 20 dB under the utterance's loud frames.
 NOBODY = -1
 
 
@@ -30,6 +31,8 @@ class Utterance(NamedTuple):
     end_ms: int
     samples: Samples
     """What to embed: without the frames where another voice is heard too, if enough is left."""
+    speech_s: float
+    """How much of that is loud enough to be the voice, and not the room around a mumble."""
     continues: float
     """The chance, judged from the segmentation alone, that the one before has the same voice."""
 
@@ -64,11 +67,13 @@ def find_utterances(
     framed = samples[FIRST_FRAME:][: frames * FRAME].reshape(frames, FRAME)
     previous = slice(0, 0)
     for span in _spans(leader):
-        clean = framed[span][alone[span]]
+        heard = framed[span][alone[span]] if alone[span].mean() >= 0.5 else framed[span]
+        loudness = heard.std(axis=1)
         yield Utterance(
             round((FIRST_FRAME + span.start * FRAME) / SAMPLES_PER_MS),
             round((FIRST_FRAME + span.stop * FRAME) / SAMPLES_PER_MS),
-            (clean if 2 * len(clean) >= len(framed[span]) else framed[span]).ravel(),
+            heard.ravel(),
+            int((loudness >= FAINT * np.quantile(loudness, 0.9)).sum()) * FRAME_MS / 1000,
             _same_voice(chunks, previous, span),
         )
         previous = span
