@@ -11,6 +11,7 @@ class Role(StrEnum):
     GATEWAY = "gateway"
     STREAM = "stream"
     RECOGNISER = "recogniser"
+    CAPTIONS = "captions"
     UPLOADS = "uploads"
     SPEAKERS = "speakers"
     MINUTES = "minutes"
@@ -32,6 +33,10 @@ def run(role: Annotated[Role, typer.Argument(help="The part of Lastword to run."
             from lastword.streams import app
 
             app.run(settings)
+        case Role.CAPTIONS:
+            from lastword.processors.captions import worker
+
+            worker.run(settings)
         case _:
             from lastword.processors import workers
 

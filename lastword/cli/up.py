@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from lastword.schemas.settings import Settings
 
 _PORT_HELP = "The web page's port. By default 8700, or a free one if that is taken."
-_WITH_MODELS = (Role.RECOGNISER, Role.SPEAKERS)
+_WITH_MODELS = (Role.RECOGNISER, Role.SPEAKERS, Role.CAPTIONS)
 
 
 def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None) -> None:
@@ -30,6 +30,8 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
             # Last, since loading its libraries takes seconds that recording need not wait for.
             fetch_speaker_models(stack.settings)
             stack.start_role(Role.SPEAKERS)
+            if settings.captions:
+                _start_captions(stack)
             console.print("Lastword is running; Ctrl-C stops it. Sign in at:")
             typer.echo(f"{stack.address.url}/?{urlencode({'token': stack.address.token})}")
             while True:
@@ -51,6 +53,18 @@ def _start_recogniser(stack: "Stack") -> None:
         wait = stack.wait_until_listening
     stack.start_role(Role.RECOGNISER)
     wait()
+
+
+def _start_captions(stack: "Stack") -> None:
+    from lastword.cli.stack.progress import console
+    from lastword.processors.captions.model import caption_settings, explained
+    from lastword.processors.speech.models import ModelError, fetch_model
+
+    try:
+        fetch_model(caption_settings(stack.settings))
+    except ModelError as error:
+        console.print(f"{explained(error)} Until then, there are no captions.")
+    stack.start_role(Role.CAPTIONS)
 
 
 def fetch_speaker_models(settings: "Settings") -> None:

@@ -94,7 +94,7 @@ class Watcher:
 
     def _register(self) -> None:
         with self._services.database.transaction() as db:
-            if self._wants_captions:
+            if self._wants_captions and self._services.settings.captions:
                 live.watch(db, self._meeting_id, self._id)
             else:
                 live.unwatch(db, self._id)

@@ -33,6 +33,10 @@ class Settings(BaseSettings):
     whisper_device: Literal["auto", "cpu", "cuda"] = "auto"
     whisper_threads: PositiveInt | None = None
 
+    # Captions.
+    captions: bool = True
+    caption_model: str | None = None
+
     # Speakers.
     diarizer: Literal["live", "pipeline", "none"] = "live"
     speaker_model: str | None = None

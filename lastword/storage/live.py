@@ -55,6 +55,15 @@ class Turn:
     """What is left of a caption whose first words a window has replaced."""
 
 
+@dataclass(frozen=True)
+class TurnResult:
+    from_ms: int
+    """The captions from here on are replaced, and so is the turn's `rest`."""
+    captions: list[Caption]
+    open_ms: int
+    spoken: dict[str, int]
+
+
 _CAPTIONS = TypeAdapter(list[Caption])
 _TURNS = TypeAdapter(list[Turn])
 
@@ -145,12 +154,12 @@ def take_turn(db: Connection) -> Turn | None:
     return next(iter(fetch(db, _TURNS, query, [TURN_FOR])), None)
 
 
-def finish_turn(db: Connection, before: Turn, after: Turn, heard: list[Caption]) -> None:
-    """`heard` replaces the open utterance and the rest, unless the turn has been overtaken."""
+def finish_turn(db: Connection, turn: Turn, result: TurnResult) -> None:
+    """The result is dropped if a window, another worker or an erasure has overtaken the turn."""
     db.execute(
         """WITH mine AS (
                UPDATE caption_streams
-               SET run = %(run)s, open_ms = %(open_ms)s, heard_ms = %(heard_ms)s,
+               SET run = %(run)s, open_ms = %(open_ms)s, heard_ms = %(end_ms)s,
                    spoken = %(spoken)s, turn = turn + 1, taken_until = '-infinity'
                WHERE meeting_id = %(meeting_id)s AND turn = %(turn)s RETURNING meeting_id),
            oldest AS (
@@ -163,16 +172,16 @@ def finish_turn(db: Connection, before: Turn, after: Turn, heard: list[Caption])
                RETURNING 1),
            added AS (
                INSERT INTO captions
-               SELECT meeting_id, new.* FROM mine, jsonb_to_recordset(%(heard)s)
+               SELECT meeting_id, new.* FROM mine, jsonb_to_recordset(%(captions)s)
                    AS new (run integer, start_ms bigint, end_ms bigint, text text)
                RETURNING 1)
            SELECT pg_notify('captions', meeting_id) FROM mine
            WHERE EXISTS (TABLE dropped) OR EXISTS (TABLE added)""",
         {
-            **vars(after),
-            "spoken": Jsonb(after.spoken),
-            "from_ms": before.open_ms,
-            "heard": Jsonb([vars(caption) for caption in heard]),
+            **vars(turn),
+            **vars(result),
+            "spoken": Jsonb(result.spoken),
+            "captions": Jsonb([vars(caption) for caption in result.captions]),
             "kept": KEPT_CAPTIONS,
         },
     )

@@ -1,0 +1,42 @@
+"""One turn: from a meeting's newest audio to its captions."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from lastword.processors import clips
+from lastword.processors.captions.quick import INPUT_MS, QuickNetwork
+from lastword.processors.captions.utterance import Hearing, hear
+from lastword.processors.speech.phrases import PAD_MS
+from lastword.storage.live import Caption, Turn, TurnResult
+from lastword.storage.services import Services
+
+MAX_AUDIO_MS = INPUT_MS - 1000  # Whisper drops a word that touches its input's end.
+
+
+@dataclass(frozen=True)
+class Captioner:
+    services: Services
+    network: QuickNetwork
+
+    def __call__(self, turn: Turn) -> TurnResult:
+        from_ms = turn.open_ms
+        if turn.end_ms - from_ms > MAX_AUDIO_MS:
+            # Behind. The open caption stays as it is, and whatever else does not fit is skipped.
+            from_ms = max(from_ms, turn.heard_ms, turn.end_ms - MAX_AUDIO_MS)
+        hearing, captions = self._hear(turn, from_ms, turn.end_ms)
+        if turn.rest and turn.rest[0] < from_ms:
+            start_ms, end_ms = turn.rest
+            end_ms = min(end_ms + PAD_MS, from_ms, start_ms + MAX_AUDIO_MS)
+            captions += self._hear(turn, start_ms, end_ms)[1]
+        spoken = Counter(turn.spoken) + Counter(hearing.spoken)
+        return TurnResult(from_ms, captions, from_ms + hearing.open_ms, spoken)
+
+    def _hear(self, turn: Turn, start_ms: int, end_ms: int) -> tuple[Hearing, list[Caption]]:
+        if end_ms <= start_ms:
+            return Hearing(0), []
+        audio = clips.decode(self.services, turn.meeting_id, turn.run, start_ms, end_ms)
+        hearing = hear(self.network, audio.samples, turn.language, turn.spoken)
+        return hearing, [
+            Caption(turn.run, start_ms + span.start_ms, start_ms + span.end_ms, text)
+            for span, text in hearing.captions
+        ]

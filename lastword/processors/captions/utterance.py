@@ -1,0 +1,84 @@
+"""Hears the open utterance, and decides how much of it will not be heard again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lastword.audio.terms import Samples
+from lastword.processors.captions.quick import QuickNetwork
+from lastword.processors.speech.activity import VOICED, Activity, Span
+from lastword.processors.speech.drafts import make_drafts
+from lastword.processors.speech.languages import Evidence, choose_languages
+from lastword.processors.speech.network import Guess, Input
+from lastword.processors.speech.phrases import PAD_MS, Phrase, find_phrases
+
+PAUSE_MS = 500  # Ends an utterance.
+LONG_MS = 5000  # An utterance is ended here, pause or not: each chunk pays for all of it again.
+ONSET_MS = 600  # A word that began this recently may not look like speech yet.
+UNSURE_MS = 800  # The last word may be cut in half, so it is always heard again.
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """Times count from the first sample."""
+
+    open_ms: int
+    """Where the next hearing starts. No caption lies across it."""
+    captions: list[tuple[Span, str]] = field(default_factory=list)
+    spoken: dict[str, int] = field(default_factory=dict)
+    """Milliseconds of speech before `open_ms`, by language."""
+
+
+def hear(
+    network: QuickNetwork, samples: Samples, language: str | None, spoken: Mapping[str, int]
+) -> Hearing:
+    activity = Activity(samples)
+    # What is faint is most often a noise. If it was a voice, its window will have it.
+    phrases = tuple(phrase for phrase in find_phrases(activity) if not phrase.faint)
+    open_ms = _open_ms(activity, phrases)
+    if not phrases:
+        return Hearing(open_ms)
+
+    source = network.encode_briefly(np.concatenate([activity.samples(p.span) for p in phrases]))
+    language = language or _language(network, activity, source, spoken)
+    drafts = make_drafts(activity, phrases, language, network.decode_greedily(source, language))
+    words = [guess for draft in drafts if not draft.repeats for guess in draft.guesses]
+    settled = sum(word.span.start_ms + word.span.end_ms < 2 * open_ms for word in words)
+    before, after = Span(0, open_ms), Span(open_ms, activity.whole.end_ms)
+    parts = (words[:settled], before), (words[settled:], after)
+    return Hearing(
+        open_ms,
+        [_caption(its_words, span) for its_words, span in parts if its_words],
+        {language: activity.speech_ms(before, VOICED)} if settled else {},
+    )
+
+
+def _open_ms(activity: Activity, phrases: Sequence[Phrase]) -> int:
+    end_ms = activity.whole.end_ms
+    spoken_ms = phrases[-1].span.end_ms if phrases else 0
+    if not phrases or end_ms - (spoken_ms - PAD_MS) >= PAUSE_MS:
+        return max(spoken_ms, end_ms - ONSET_MS)
+    start_ms = max(p.span.start_ms for p in phrases if p is phrases[0] or _follows_pause(p))
+    if end_ms - start_ms < LONG_MS:
+        return start_ms
+    return activity.quietest_ms(Span(end_ms - LONG_MS // 2, end_ms - UNSURE_MS))
+
+
+def _follows_pause(phrase: Phrase) -> bool:
+    return phrase.pause_before_ms >= PAUSE_MS
+
+
+def _language(
+    network: QuickNetwork, activity: Activity, source: Input, spoken: Mapping[str, int]
+) -> str:
+    if not network.multilingual:
+        return "en"
+    chances = network.languages(source, Span(0, source.length_ms))
+    evidence = Evidence(activity.speech_ms(activity.whole, VOICED), chances)
+    return choose_languages([evidence], spoken)[0]
+
+
+def _caption(words: Sequence[Guess], bounds: Span) -> tuple[Span, str]:
+    span = Span(words[0].span.start_ms, words[-1].span.end_ms).within(bounds)
+    return span, "".join(word.text for word in words).strip()
