@@ -1,6 +1,7 @@
 """A recorder's WebSocket: chunks in, acknowledgements out. docs/recording.md has the protocol."""
 
 import asyncio
+import logging
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from lastword.storage.services import Services
 HEAD = struct.Struct(">II")  # The chunk's number, and its capture offset.
 REFUSALS = STATUS_OF | {Unavailable: 503}
 
+log = logging.getLogger(__name__)
 router = APIRouter()
 
 
@@ -43,6 +45,7 @@ class HandOver:
     async def run(self, timeout_s: float) -> None:
         self.begun.set()
         if self._sockets:
+            log.info("Handing over %d recorders", len(self._sockets))
             await asyncio.wait(self._sockets, timeout=timeout_s)
 
 

@@ -1,6 +1,8 @@
 /** Just enough of WebM, Ogg and MP4 to make a playable file of a run's later chunks. */
 
 const CLUSTER = [0x1f, 0x43, 0xb6, 0x75];
+const BLOCK = 0xa3;
+const CLUSTER_WITHIN_BYTES = 256 * 1024;
 
 /**
  * Where the audio begins in a run's first bytes, or null if they hold none yet.
@@ -17,9 +19,38 @@ export function headerLength(mimeType, bytes) {
  * @param {import("./journal.js").Chunk[]} chunks In order.
  */
 export async function playable(run, chunks) {
-  return new Blob([run.header, ...chunks.map((chunk) => chunk.blob)], {
+  /** @type {Blob[][]} Chunks that follow each other. */
+  const stretches = [];
+  for (const [n, { seq, blob }] of chunks.entries()) {
+    if (chunks[n - 1]?.seq !== seq - 1) stretches.push([]);
+    stretches.at(-1)?.push(blob);
+  }
+  const parts = stretches.map(async (blobs, n) => {
+    const stretch = new Blob(blobs);
+    if (!run.mimeType.includes("webm")) return stretch; // Cut between pages or fragments.
+    const continuesHeader = n === 0 && chunks[0].seq === run.headerSeq;
+    const opened = continuesHeader ? stretch : await fromFirstCluster(stretch);
+    return n + 1 < stretches.length ? withoutLooseByte(opened) : opened;
+  });
+  return new Blob([run.header, ...(await Promise.all(parts))], {
     type: run.mimeType.split(";")[0],
   });
+}
+
+/**
+ * Chromium cuts one byte into an element: a cluster, or the 60 ms block that ends one.
+ * @param {Blob} stretch
+ */
+async function fromFirstCluster(stretch) {
+  const start = new Uint8Array(await stretch.slice(0, CLUSTER_WITHIN_BYTES).arrayBuffer());
+  const at = find(start, CLUSTER.slice(1)) ?? start.length;
+  return new Blob([new Uint8Array(CLUSTER.slice(0, 1)), stretch.slice(at)]);
+}
+
+/** That one byte would swallow the start of the next stretch. @param {Blob} stretch */
+async function withoutLooseByte(stretch) {
+  const [last] = new Uint8Array(await stretch.slice(-1).arrayBuffer());
+  return last === BLOCK || last === CLUSTER[0] ? stretch.slice(0, -1) : stretch;
 }
 
 /** Ogg's header pages are those at position 0. @param {DataView} view @param {Uint8Array} bytes */

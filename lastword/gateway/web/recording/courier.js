@@ -5,9 +5,9 @@
 
 import { warnBeforeLeaving } from "./guards.js";
 import * as journal from "./journal.js";
-import { Problem, mimeType, whyNotHere } from "./problems.js";
+import { mimeType, Problem } from "./problems.js";
 import { Run } from "./run.js";
-import { Refused, call } from "./server.js";
+import { call, Refused } from "./server.js";
 import { Bell, sleep } from "./waiting.js";
 
 const LOCK_WAIT_MS = 3000;
@@ -22,7 +22,6 @@ const couriers = new Map();
  * Resolves when all is delivered or stranded, which waits for any tab that is still recording.
  */
 export async function resumeUploads() {
-  if (whyNotHere()) return;
   const unsent = (await journal.runs()).filter((run) => !run.stranded);
   const meetingIds = new Set([...unsent.map((run) => run.meetingId), ...(await journal.ends())]);
   await Promise.all([...meetingIds].map((id) => Courier.of(id).deliver()));
@@ -150,7 +149,7 @@ export class Courier extends EventTarget {
     /** @type {(locked: boolean) => void} */
     let onLocked;
     const locked = new Promise((resolve) => (onLocked = resolve));
-    const done = navigator.locks.request(`lastword-recording-${this.#meetingId}`, async () => {
+    const done = exclusively(`lastword-recording-${this.#meetingId}`, async () => {
       await this.#recover().catch(reportError);
       onLocked(true);
       for (let retryMs = FIRST_RETRY_MS; !this.delivered || this.#holds; ) {
@@ -160,7 +159,8 @@ export class Courier extends EventTarget {
       }
       this.#shift = null;
     });
-    return (this.#shift = { locked, done: Promise.resolve(done).then(() => {}) });
+    this.#shift = { locked, done };
+    return this.#shift;
   }
 
   /** Whoever recorded these is gone, or the lock would not have been free. */
@@ -203,4 +203,12 @@ export class Courier extends EventTarget {
     this.ending = false;
     return true;
   }
+}
+
+/**
+ * A page with no locks cannot record, so it has nothing to guard. It can still end a meeting.
+ * @param {string} name @param {() => Promise<void>} action
+ */
+async function exclusively(name, action) {
+  await (navigator.locks?.request(name, action) ?? action());
 }

@@ -74,7 +74,7 @@ function chunksOfRun(runId) {
   return IDBKeyRange.bound([runId, 0], [runId, Infinity]);
 }
 
-/** @param {(store: (name: keyof STORES) => IDBObjectStore) => unknown} change */
+/** @param {(store: (name: keyof typeof STORES) => IDBObjectStore) => unknown} change */
 async function write(change) {
   try {
     const names = Object.keys(STORES);
@@ -90,7 +90,7 @@ async function write(change) {
   }
 }
 
-/** @param {keyof STORES} name @param {IDBKeyRange} [range] @returns {Promise<any[]>} */
+/** @param {keyof typeof STORES} name @param {IDBKeyRange} [range] @returns {Promise<any[]>} */
 async function read(name, range) {
   // Where IndexedDB is turned off, nothing was ever saved.
   const db = await open().catch(() => null);
@@ -98,7 +98,8 @@ async function read(name, range) {
 }
 
 function open() {
-  return (database ??= connect());
+  database ??= connect();
+  return database;
 }
 
 async function connect() {

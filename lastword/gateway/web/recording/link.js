@@ -3,13 +3,13 @@
  * @typedef {import("./journal.js").Chunk} Chunk
  */
 
-import { Refused, call, openSocket } from "./server.js";
+import { call, openSocket, Refused } from "./server.js";
 
 export const STORED = 204;
 
 // A connection that is cut without a word would otherwise look open for minutes.
 const CONNECT_TIMEOUT_MS = 5_000;
-const ANSWER_TIMEOUT_MS = 15_000;
+const ANSWER_TIMEOUT_MS = 8_000;
 const SLOWEST_BYTES_PER_MS = 8;
 const SOCKET_RETRY_MS = 15_000;
 const MESSAGE_TOO_BIG = 1009;
@@ -67,7 +67,8 @@ export class Link {
     this.#socket = socket;
     socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
     socket.onclose = ({ code }) => {
-      if (code === MESSAGE_TOO_BIG) this.#useHttp(); // It does not say which chunk was.
+      if (code === MESSAGE_TOO_BIG)
+        this.#useHttp(); // It does not say which chunk was.
       else this.close();
     };
     await new Promise((resolve) => {

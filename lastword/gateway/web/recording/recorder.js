@@ -158,7 +158,10 @@ export class Recorder extends EventTarget {
       this.#interrupt(run, capture.unplugged ? "microphone_unplugged" : "recorder_failed");
     void capture.stopped.then(failed);
     microphone.getAudioTracks()[0]?.addEventListener("ended", failed);
-    const unshared = () => ((this.#problem = "share_stopped"), this.#changed());
+    const unshared = () => {
+      this.#problem = "share_stopped";
+      this.#changed();
+    };
     this.#shared?.getAudioTracks()[0]?.addEventListener("ended", unshared, over);
 
     this.#heardAtMs = performance.now();
@@ -212,8 +215,9 @@ export class Recorder extends EventTarget {
     if (level !== 0) this.#heardAtMs = performance.now();
     this.level = level ?? 0;
     this.dispatchEvent(new Event("tick"));
-    if (this.silent === performance.now() - this.#heardAtMs > SILENT_AFTER_MS) return;
-    this.silent = !this.silent;
+    const silent = performance.now() - this.#heardAtMs > SILENT_AFTER_MS;
+    if (silent === this.silent) return;
+    this.silent = silent;
     this.#changed();
   }
 

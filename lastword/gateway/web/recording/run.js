@@ -9,12 +9,14 @@
 
 import { headerLength } from "./containers.js";
 import * as journal from "./journal.js";
-import { Link, STORED, hasEnded } from "./link.js";
-import { Refused, call } from "./server.js";
+import { hasEnded, Link, STORED } from "./link.js";
+import { call, isPassing, Refused } from "./server.js";
 import { stranded } from "./stranded.js";
+import { sleep } from "./waiting.js";
 
 const CHUNKS_IN_FLIGHT = 16;
 const TRIES_PER_CHUNK = 3;
+const REFUSED_RETRY_MS = 1000;
 
 export class Run {
   /** Whether its recorder may still add chunks. */
@@ -85,7 +87,7 @@ export class Run {
       else if (batch.length) await this.#send(index, batch);
       else return "idle";
     } catch (error) {
-      if (!(error instanceof Refused) || error.passing) throw error;
+      if (!(error instanceof Refused) || isPassing(error.status)) throw error;
       this.#lose(error.status === 404 ? "meeting_erased" : "refused");
     }
     return "more";
@@ -126,18 +128,16 @@ export class Run {
     });
     const statuses = await this.#link.send(batch);
     for (const [n, chunk] of batch.entries()) {
-      const status = statuses[n] ?? 0;
+      const status = statuses[n];
       if (status === STORED) await this.#acknowledged(chunk);
       else if (status === 404) this.#lose("meeting_erased");
       else if (status === 410) this.#lose("ended_elsewhere");
-      else if (!new Refused(status).passing) {
-        this.#chunks.set(chunk, (this.#chunks.get(chunk) ?? 0) + 1);
-      }
+      else if (!isPassing(status)) this.#chunks.set(chunk, (this.#chunks.get(chunk) ?? 0) + 1);
     }
-    const refusal = statuses.find((status) => status !== STORED);
-    if (refusal !== undefined && !this.#lost) {
-      throw new Refused(new Refused(refusal).passing ? refusal : 429);
-    }
+    if (this.#lost) return;
+    const outage = statuses.find(isPassing);
+    if (outage !== undefined) throw new Refused(outage);
+    if (statuses.some((status) => status !== STORED)) await sleep(REFUSED_RETRY_MS);
   }
 
   /** @param {Chunk} chunk */

@@ -9,11 +9,14 @@ export class Refused extends Error {
     super(detail);
     this.status = status;
   }
+}
 
-  /** Whether the same call can succeed later: after an outage, or after signing in again. */
-  get passing() {
-    return [0, 401, 403, 408, 429].includes(this.status) || this.status >= 500;
-  }
+/**
+ * Whether the same call can succeed later: after an outage, or after signing in again.
+ * @param {number} status
+ */
+export function isPassing(status) {
+  return [0, 401, 403, 408, 429].includes(status) || status >= 500;
 }
 
 /**
