@@ -39,7 +39,7 @@ def generate(
                 memo=_StoredMemo(services.database, job),
                 progress=progress,
             )
-        except tuple(PROBLEM_OF) as error:
+        except writer.ModelFailure as error:
             log.warning("no minutes for meeting %s: %s", meeting.id, error.hint)
             return MinutesFailed(
                 meeting_id=meeting.id,
