@@ -1,6 +1,7 @@
 """`lastword run`: one role, in the foreground."""
 
 import logging
+import os
 from enum import StrEnum
 from typing import Annotated
 
@@ -23,6 +24,8 @@ def run(role: Annotated[Role, typer.Argument(help="The part of Lastword to run."
     from lastword.schemas.settings import Settings
 
     settings = Settings()
+    # NumPy has only small sums to do, and its idle threads would spin on the models' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
     match role:
         case Role.GATEWAY:

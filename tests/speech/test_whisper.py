@@ -3,7 +3,6 @@ import logging
 import numpy as np
 import pytest
 
-from lastword.processors.speech.models import ModelError
 from lastword.processors.speech.recogniser import Heard
 from tests.speech.hearing import hear, ms, noise, words_in
 from tests.voices import RATE, say, silence
@@ -86,9 +85,8 @@ def test_a_given_language_is_used(whisper):
     assert {line.language for line in hear(whisper, say(OPENING), language="de").lines} == {"de"}
 
 
-def test_a_language_that_the_model_lacks_is_an_error(whisper):
-    with pytest.raises(ModelError, match="'xx'"):
-        hear(whisper, say(OPENING), language="xx")
+def test_a_language_that_the_model_lacks_does_not_cost_the_words(whisper):
+    assert words_in(hear(whisper, say(OPENING), language="yue")) == words_in(OPENING)
 
 
 def test_a_stray_ok_does_not_change_the_language(whisper):

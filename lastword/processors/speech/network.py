@@ -150,13 +150,10 @@ class Network:
             first = end
         return guesses
 
+    def knows(self, language: str) -> bool:
+        return self._vocabulary.token_to_id(f"<|{language}|>") is not None
+
     def _tokenizer(self, language: str) -> Tokenizer:
-        if self.multilingual:
-            known = self._vocabulary.token_to_id(f"<|{language}|>") is not None
-        else:
-            known = language == "en"
-        if not known:
-            raise ModelError(f"This Whisper model does not know the language {language!r}: {FIX}.")
         return Tokenizer(self._vocabulary, self.multilingual, "transcribe", language)
 
 

@@ -30,9 +30,11 @@ class Whisper(Recogniser):
     ) -> Heard:
         window = _Window(self.network, Activity(samples), progress)
         phrases = find_phrases(window.activity)
-        if language or not self.network.multilingual:
-            languages = [language or "en"] * len(phrases)
-        else:
+        if not self.network.multilingual:
+            languages = ["en"] * len(phrases)
+        elif language and self.network.knows(language):
+            languages = [language] * len(phrases)
+        else:  # Failing on a language that this model lacks would cost the whole meeting.
             languages = window.detect_languages(phrases, spoken)
         drafts = []
         for each in sorted(set(languages)):
