@@ -40,7 +40,7 @@ def find_speakers(
         # Everybody's hums and laughs gather in one group, around a few long ones. So a group that
         # draws mostly brief utterances is doubted more when the merging is done again.
         shares = [telling[labels == label].mean() for label in np.unique(labels[telling])]
-        groups = centroids, totals_s * np.array(shares, np.float32)
+        groups = centroids, totals_s * np.minimum(2 * np.array(shares, np.float32), 1)
     evidence = EVIDENCE * speech_s[:, None] * (voices @ _unit(centroids).T)
     return _likeliest_path(evidence, continues)
 

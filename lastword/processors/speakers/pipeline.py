@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -23,11 +23,12 @@ class PipelineDiarizer:
             import torch
             from pyannote.audio import Pipeline
 
+        cache_dir = settings.cache_dir / "models"
         try:
-            pipeline = Pipeline.from_pretrained(config, cache_dir=settings.cache_dir / "models")
+            self._pipeline: Any = Pipeline.from_pretrained(config, cache_dir=cache_dir)
         except Exception as error:  # A configuration can name any class, so anything can be raised.
             raise source.load_error(error) from error
-        self._pipeline = pipeline.to(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+        self._pipeline.to(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
 
     def diarize(
         self, file: BinaryIO, speakers: int | None, progress: Callable[[], None]
