@@ -9,6 +9,7 @@ import { sleep } from "./waiting.js";
 const CHUNK_MS = 1000;
 const BITS_PER_S = 64_000;
 // stop() drops what is still between the microphone and the encoder: the end of the last word.
+// In Chromium that is up to one 60 ms packet, plus the device's delay, which is long by Bluetooth.
 const DRAIN_MS = 400;
 const FLOOR_DB = -60;
 

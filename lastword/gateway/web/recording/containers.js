@@ -29,8 +29,7 @@ export async function playable(run, chunks) {
     const stretch = new Blob(blobs);
     if (!run.mimeType.includes("webm")) return stretch; // Cut between pages or fragments.
     const continuesHeader = n === 0 && chunks[0].seq === run.headerSeq;
-    const opened = continuesHeader ? stretch : await fromFirstCluster(stretch);
-    return n + 1 < stretches.length ? withoutLooseByte(opened) : opened;
+    return withoutLooseByte(continuesHeader ? stretch : await fromFirstCluster(stretch));
   });
   return new Blob([run.header, ...(await Promise.all(parts))], {
     type: run.mimeType.split(";")[0],
@@ -47,7 +46,7 @@ async function fromFirstCluster(stretch) {
   return new Blob([new Uint8Array(CLUSTER.slice(0, 1)), stretch.slice(at)]);
 }
 
-/** That one byte would swallow the start of the next stretch. @param {Blob} stretch */
+/** That one byte would swallow what follows, or make the file look cut short. @param {Blob} stretch */
 async function withoutLooseByte(stretch) {
   const [last] = new Uint8Array(await stretch.slice(-1).arrayBuffer());
   return last === BLOCK || last === CLUSTER[0] ? stretch.slice(0, -1) : stretch;
