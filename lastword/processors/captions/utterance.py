@@ -7,7 +7,7 @@ import numpy as np
 
 from lastword.audio.terms import Samples
 from lastword.processors.captions.quick import QuickNetwork
-from lastword.processors.speech.activity import VOICED, Activity, Span
+from lastword.processors.speech.activity import FRAME_MS, VOICED, Activity, Span
 from lastword.processors.speech.drafts import make_drafts
 from lastword.processors.speech.languages import Evidence, choose_languages
 from lastword.processors.speech.network import Guess, Input
@@ -17,6 +17,7 @@ PAUSE_MS = 500  # Ends an utterance.
 LONG_MS = 5000  # An utterance is ended here, pause or not: each chunk pays for all of it again.
 ONSET_MS = 600  # A word that began this recently may not look like speech yet.
 UNSURE_MS = 800  # The last word may be cut in half, so it is always heard again.
+EDGE_MS = 80  # How far from Whisper's start of a word its real start is looked for.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def hear(
     activity = Activity(samples)
     # What is faint is most often a noise. If it was a voice, its window will have it.
     phrases = tuple(phrase for phrase in find_phrases(activity) if not phrase.faint)
-    open_ms = _open_ms(activity, phrases)
+    open_ms = _last_pause_ms(activity, phrases)
     if not phrases:
         return Hearing(open_ms)
 
@@ -44,6 +45,8 @@ def hear(
     language = language or _language(network, activity, source, spoken)
     drafts = make_drafts(activity, phrases, language, network.decode_greedily(source, language))
     words = [guess for draft in drafts if not draft.repeats for guess in draft.guesses]
+    if activity.whole.end_ms - open_ms >= LONG_MS:
+        open_ms = _between_words_ms(activity, words)
     settled = sum(word.span.start_ms + word.span.end_ms < 2 * open_ms for word in words)
     before, after = Span(0, open_ms), Span(open_ms, activity.whole.end_ms)
     parts = (words[:settled], before), (words[settled:], after)
@@ -54,19 +57,21 @@ def hear(
     )
 
 
-def _open_ms(activity: Activity, phrases: Sequence[Phrase]) -> int:
+def _last_pause_ms(activity: Activity, phrases: Sequence[Phrase]) -> int:
     end_ms = activity.whole.end_ms
     spoken_ms = phrases[-1].span.end_ms if phrases else 0
     if not phrases or end_ms - (spoken_ms - PAD_MS) >= PAUSE_MS:
         return max(spoken_ms, end_ms - ONSET_MS)
-    start_ms = max(p.span.start_ms for p in phrases if p is phrases[0] or _follows_pause(p))
-    if end_ms - start_ms < LONG_MS:
-        return start_ms
-    return activity.quietest_ms(Span(end_ms - LONG_MS // 2, end_ms - UNSURE_MS))
+    after_pauses = [phrase for phrase in phrases if phrase.pause_before_ms >= PAUSE_MS]
+    return max(after_pauses, default=phrases[0]).span.start_ms
 
 
-def _follows_pause(phrase: Phrase) -> bool:
-    return phrase.pause_before_ms >= PAUSE_MS
+def _between_words_ms(activity: Activity, words: Sequence[Guess]) -> int:
+    """The quietest place between two recent words. Quiet alone would also cut "be-fore"."""
+    recent = Span(activity.whole.end_ms - LONG_MS // 2, activity.whole.end_ms - UNSURE_MS)
+    edges = [Span(word.span.start_ms - EDGE_MS, word.span.start_ms + EDGE_MS) for word in words]
+    edges = [edge for edge in edges if edge.within(recent) == edge] or [recent]
+    return min(map(activity.quietest_ms, edges), key=lambda ms: activity.loudness[ms // FRAME_MS])
 
 
 def _language(

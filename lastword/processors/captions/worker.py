@@ -1,4 +1,4 @@
-"""The captions role: it takes turns among the watched meetings, with CPU that nothing else wants."""
+"""The captions role: turns among the watched meetings, on CPU that nothing else wants."""
 
 import logging
 import os
