@@ -5,8 +5,8 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
 
 LOCAL_USER = "local"
 COOKIE_AGE_S = 365 * 24 * 3600
@@ -29,21 +29,22 @@ async def current_user(
     return LOCAL_USER
 
 
-@router.get("/", include_in_schema=False)
-async def sign_in(request: Request, token: str | None = None) -> Response:
-    """Trade the token for a cookie, and get it out of the address bar."""
-    response = RedirectResponse("/docs", 303, {"Referrer-Policy": "no-referrer"})
-    if token is not None:
-        _require(token, request.app.state.token)
-        response.set_cookie(
-            _cookie_name(request),
-            _cookie_value(request),
-            max_age=COOKIE_AGE_S,
-            httponly=True,
-            samesite="lax",
-            secure=request.url.scheme == "https",
-        )
-    return response
+class Credentials(BaseModel):
+    token: str
+
+
+@router.post("/api/sign-in", status_code=204, tags=["sign-in"])
+def sign_in(credentials: Credentials, request: Request, response: Response) -> None:
+    """Trade the token for a cookie."""
+    _require(credentials.token, request.app.state.token)
+    response.set_cookie(
+        _cookie_name(request),
+        _cookie_value(request),
+        max_age=COOKIE_AGE_S,
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
+    )
 
 
 def _require(given: str, expected: str) -> None:

@@ -31,6 +31,7 @@ class Notice(BaseModel):
     code: str
     message: str
     hint: str | None = Field(None, description="The part of the message that names a fix.")
+    facts: dict[str, str | int] = Field({}, description="For saying it in other words.")
 
 
 class Progress(BaseModel):
@@ -114,6 +115,8 @@ class Meeting(MeetingSummary):
     notices: list[Notice]
     speakers: list[Speaker]
     changes: list[Change] = Field(description="What was edited since the last confirmation.")
+    minutes_language: str | None = None
+    minutes_instructions: str | None = None
 
 
 class Export(Meeting):

@@ -65,10 +65,11 @@ def while_working(
     meeting: MeetingSummary, status: MeetingStatus | None, absent: list[Group]
 ) -> Iterator[Notice]:
     """`absent` are the kinds of worker of which none is running."""
-    missed = [ABSENT[group] for group in NEEDED.get(meeting.state, ()) if group in absent]
-    reasons = [WAITING_FOR[status.waiting_for]] if status and status.waiting_for else missed
-    if reasons:
-        yield Notice(code="waiting", message=f"{reasons[0]} The work goes on once it is back.")
+    missed = [group for group in NEEDED.get(meeting.state, ()) if group in absent]
+    if status and status.waiting_for:
+        yield _waiting(WAITING_FOR[status.waiting_for], status.waiting_for)
+    elif missed:
+        yield _waiting(ABSENT[missed[0]], missed[0])
     if status is None:
         return
     if status.awaiting_chunks:
@@ -93,7 +94,8 @@ def about_transcript(
         message = "The uploaded file was not decoded to its end."
         yield Notice(code="upload_unfinished", message=message)
     if status.abandonment:
-        yield Notice(code="audio_abandoned", message=ABANDONMENTS[status.abandonment])
+        message = ABANDONMENTS[status.abandonment]
+        yield Notice(code="audio_abandoned", message=message, facts={"cause": status.abandonment})
     for problem in filter(None, (run.upload_problem for run in runs)):
         yield Notice(code=problem, message=UPLOAD_PROBLEMS[problem])
     if runs and runs[-1].last_seq is None and not runs[-1].upload_key:
@@ -102,7 +104,11 @@ def about_transcript(
             message="The recorder never named its last chunk, so the end may be missing.",
         )
     if gaps:
-        yield Notice(code="gaps", message=_about_gaps(status, gaps))
+        yield Notice(
+            code="gaps",
+            message=_about_gaps(status, gaps),
+            facts={"given_up": status.windows_given_up, "pending": status.windows_abandoned},
+        )
     elif not has_speech and not (status.failure or status.abandonment or status.upload_unfinished):
         yield Notice(code="no_speech", message="No speech was heard.")
 
@@ -118,6 +124,11 @@ def about_speakers_and_minutes(status: MeetingStatus) -> Iterator[Notice]:
     elif status.minutes_problem:
         message = MINUTES_PROBLEMS[status.minutes_problem]
         yield _with_hint(status.minutes_problem, message, status.minutes_hint)
+
+
+def _waiting(reason: str, cause: str) -> Notice:
+    message = f"{reason} The work goes on once it is back."
+    return Notice(code="waiting", message=message, facts={"cause": cause})
 
 
 def _with_hint(code: str, message: str, hint: str) -> Notice:

@@ -29,6 +29,7 @@ from lastword.gateway.errors import handle_errors
 from lastword.gateway.hub import Hub
 from lastword.gateway.ingest import Ingest
 from lastword.gateway.models import Refusal
+from lastword.gateway.pages import add_pages
 from lastword.schemas.settings import Settings
 from lastword.storage.services import Services, connect
 
@@ -93,6 +94,7 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)
     app.include_router(recording_socket.router)
+    add_pages(app)
     app.add_middleware(_limit_json)
     handle_errors(app)
     return app

@@ -88,5 +88,7 @@ def _meeting(db: Connection, meeting_id: str, absent: list[Group]) -> tuple[Meet
         notices=said,
         speakers=Names(speakers.of(db, meeting_id)).speakers(),
         changes=[Change(**vars(change)) for change in review.changes(db, meeting_id)],
+        minutes_language=row.minutes_language,
+        minutes_instructions=row.minutes_instructions,
     )
     return view, timeline

@@ -1,0 +1,78 @@
+// What became of the audio: whether it is gone, how much was transcribed, and each gap.
+
+/** @import { Meeting } from "../types.js" */
+/** @import { OpenMeeting } from "./open-meeting.js" */
+import { button, note } from "../ui/controls.js";
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { dayAndTime, duration, percent, position } from "../words/format.js";
+import { t } from "../words/index.js";
+import { wording } from "./notices.js";
+import { timelineLength_ms } from "./timeline.js";
+
+/** @param {OpenMeeting} open @param {Meeting} meeting */
+export function audioStatement(open, meeting) {
+  const { audio_deleted_at: deletedAt, gaps } = meeting;
+  const [overdue, abandoned, aboutGaps] = ["audio_overdue", "audio_abandoned", "gaps"].map((code) =>
+    meeting.notices.find((notice) => notice.code === code),
+  );
+  const fate = deletedAt ? t("audio.deleted", { when: dayAndTime(deletedAt) }) : t("audio.kept");
+  return h(
+    "section.audio",
+    { "aria-label": t("audio.title"), class: meeting.audio },
+    icon(deletedAt ? "shield" : "clock"),
+    h(
+      "div",
+      null,
+      h("p", null, h("strong", null, fate), " ", meeting.transcript_complete && coverage(meeting)),
+      abandoned && h("p", null, wording(abandoned)),
+      gaps.length > 0 &&
+        h(
+          "ul.gaps",
+          null,
+          gaps.map(({ start_ms, end_ms, cause }) =>
+            h(
+              "li",
+              null,
+              h("span.time", null, `${position(start_ms)}–${position(end_ms)}`),
+              t(`gap.${cause}`, { length: duration(end_ms - start_ms) }),
+            ),
+          ),
+        ),
+      !!(aboutGaps?.facts.given_up || aboutGaps?.facts.pending) &&
+        h("p.muted", null, wording(aboutGaps)),
+      overdue &&
+        note(
+          "warning",
+          h("p", null, wording(overdue)),
+          button(t("audio.abandon"), () => abandon(open), { class: "small" }),
+        ),
+    ),
+  );
+}
+
+/** @param {Meeting} meeting */
+function coverage(meeting) {
+  const length_ms = timelineLength_ms(meeting);
+  if (!length_ms) return t("audio.none");
+  const count = meeting.gaps.length;
+  if (!count) return t("audio.whole", { length: duration(length_ms) });
+  const heard_ms = meeting.gaps.reduce(
+    (left, gap) => left - (gap.end_ms - gap.start_ms),
+    length_ms,
+  );
+  return t("audio.partly", {
+    count,
+    heard: duration(Math.max(0, heard_ms)),
+    length: duration(length_ms),
+    share: percent(Math.max(0, heard_ms) / length_ms),
+  });
+}
+
+/** @param {OpenMeeting} open */
+async function abandon(open) {
+  const body = h("p", null, t("audio.abandonWarning"));
+  const question = { title: t("audio.abandonAsk"), body, action: t("audio.abandonSure") };
+  if (await ask({ ...question, danger: true })) open.change("DELETE", "/audio");
+}

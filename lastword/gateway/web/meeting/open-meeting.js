@@ -1,0 +1,119 @@
+// The meeting on the screen: what the server says of it, and what the person is doing with it.
+
+/** @import { Caption, Meeting, Segment, SpeakerChoices } from "../types.js" */
+/** @import { ItemDraft } from "./item-editor.js" */
+import { ApiError, call, report } from "../api.js";
+import { watchMeeting } from "../live.js";
+import { forget, observe } from "../ready.js";
+import { redraw } from "../ui/draw.js";
+import { inBlocks } from "./blocks.js";
+
+const RETRY_MS = 3_000;
+const NEAR_THE_END_PX = 120;
+
+export class OpenMeeting {
+  /** @type {Meeting | null} */ meeting = null;
+  /** @type {Map<string, Segment>} */ lines = new Map();
+  /** @type {ReturnType<typeof inBlocks>} */ blocks = [];
+  /** @type {Caption[]} */ captions = [];
+  /** @type {SpeakerChoices | null} */ choices = null;
+  /** @type {unknown} Why the last reading failed. */ problem = null;
+
+  isRenaming = false;
+  isNamingSpeakers = false;
+  /** @type {string | null} */ editedLine = null;
+  /** @type {string | null} The one line that Tab stops at. */ currentLine = null;
+  /** @type {string[]} */ highlighted = [];
+  /** @type {string | null} The element that a jump into the transcript left. */ cameFrom = null;
+  /** @type {ItemDraft | null} */ draft = null;
+
+  #turn = Promise.resolve();
+  #isClosed = false;
+  #retry = 0;
+  #stopWatching;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+    this.#stopWatching = watchMeeting(id, {
+      onChange: () => this.refresh(),
+      onCaptions: (captions) => {
+        this.captions = captions;
+        this.#draw();
+      },
+    });
+  }
+
+  close() {
+    this.#isClosed = true;
+    this.#stopWatching();
+  }
+
+  get isGone() {
+    return this.problem instanceof ApiError && this.problem.status === 404;
+  }
+
+  refresh() {
+    return this.#inTurn(() => this.#read());
+  }
+
+  /**
+   * Resolves with whether the server took it, once the result is on the screen.
+   * @param {string} method @param {string} path @param {object} [body]
+   */
+  change(method, path, body) {
+    return this.#inTurn(async () => {
+      const request = call(method, `/meetings/${this.id}${path}`, body);
+      const isAccepted = await request.then(() => true, report);
+      await this.#read();
+      return isAccepted === true;
+    });
+  }
+
+  /**
+   * One request at a time: changes arrive in order, and an old answer never replaces a newer one.
+   * @template T @param {() => Promise<T>} work
+   */
+  #inTurn(work) {
+    const result = this.#turn.then(work);
+    this.#turn = result.then(() => {}, reportError);
+    return result;
+  }
+
+  async #read() {
+    clearTimeout(this.#retry);
+    if (this.#isClosed) return;
+    try {
+      /** @type {Meeting} */
+      const meeting = await call("GET", `/meetings/${this.id}/export`);
+      // Only the person closes the panel, since they may be typing in it when the wait runs out.
+      if (meeting.state === "awaiting_speakers") this.isNamingSpeakers = true;
+      if (this.isNamingSpeakers) this.choices = await call("GET", `/meetings/${this.id}/speakers`);
+      this.#take(meeting);
+    } catch (error) {
+      this.problem = error;
+      if (this.isGone) forget(this.id);
+      else this.#retry = setTimeout(() => this.refresh(), RETRY_MS);
+    }
+    await this.#draw();
+  }
+
+  /** @param {Meeting} meeting */
+  #take(meeting) {
+    this.meeting = meeting;
+    this.lines = new Map(meeting.segments.map((line) => [line.id, line]));
+    this.blocks = inBlocks(meeting);
+    if (!this.lines.has(this.currentLine ?? "")) this.currentLine = meeting.segments[0]?.id;
+    this.problem = null;
+    observe(meeting);
+  }
+
+  /** A reader at the end of a live transcript is kept there. One who scrolled up is left alone. */
+  async #draw() {
+    const page = document.documentElement;
+    const isLive = !this.#isClosed && document.querySelector(".meeting.live");
+    const follows = isLive && page.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
+    await redraw();
+    if (follows) scrollTo(0, page.scrollHeight);
+  }
+}

@@ -1,0 +1,118 @@
+// Record, Pause, Resume and End, with the timer, the meter and what is safe so far.
+
+/** @import { Meeting } from "../types.js" */
+/** @import { OpenMeeting } from "../meeting/open-meeting.js" */
+/** @import { Recorder } from "../recording/index.js" */
+import { canRecord } from "../states.js";
+import { button, note } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { duration, position } from "../words/format.js";
+import { t } from "../words/index.js";
+import { microphoneField, shareField } from "./preferences.js";
+import { capturing, existingRecorder, isCapturing, record, recorderOf } from "./recorders.js";
+
+// The chunk in the making and one on its way.
+const USUAL_LAG_MS = 4_000;
+
+/** @param {OpenMeeting} open @param {Meeting} meeting */
+export function recorderPanel(open, meeting) {
+  const recorder = canRecord(meeting) ? recorderOf(meeting) : existingRecorder(meeting.id);
+  if (!recorder) return null;
+  const isOver = recorder.state === "ended" || !canRecord(meeting);
+  const isHere = isCapturing(recorder);
+  if (!canRecord(meeting) && !isHere && recorder.delivered) {
+    return recorder.problem === "ended_elsewhere" && note("info", t("problem.ended_elsewhere"));
+  }
+  const captioned_ms = open.captions.at(-1)?.end_ms ?? 0;
+  const elapsed_ms = isHere
+    ? recorder.elapsedMs
+    : Math.max(recorder.elapsedMs, meeting.duration_ms, captioned_ms);
+  const activity = activityOf(recorder, meeting);
+  return [
+    h(
+      "section.card.recorder",
+      { class: activity, "aria-label": t("record.panel") },
+      h(
+        "div.clock",
+        null,
+        h("span.activity", { role: "status" }, t(`activity.${activity}`)),
+        h("span.elapsed", { role: "timer" }, position(elapsed_ms)),
+      ),
+      h("div.gauges", null, isHere && meter(recorder.level), safety(recorder, meeting)),
+      !isOver && h("div.row.transport", null, transport(recorder, meeting)),
+      h("div.messages", { role: "alert" }, messages(recorder, meeting)),
+    ),
+    !isOver && !isHere && h("div.options", null, microphoneField(), shareField()),
+  ];
+}
+
+/** @param {Recorder} recorder @param {Meeting} meeting */
+function activityOf({ state, delivered }, meeting) {
+  if (state === "ended" || !canRecord(meeting)) return "ending";
+  if (state === "starting" || state === "recording" || state === "stopping") return state;
+  if (meeting.state === "in_progress" && delivered && state === "idle") return "elsewhere";
+  return meeting.runs.length || state === "paused" ? "paused" : "ready";
+}
+
+/** @param {Recorder} recorder @param {Meeting} meeting */
+function transport(recorder, meeting) {
+  const { state } = recorder;
+  const isChanging = state === "starting" || state === "stopping";
+  const isHere = isCapturing(recorder);
+  const isBlocked = isChanging || (!isHere && !!capturing());
+  const isFirst = !meeting.runs.length && state !== "paused";
+  const toggle = () => isBlocked || (isHere ? recorder.pause() : record(meeting));
+  // One element for all three, and never `disabled`, so that it keeps the focus.
+  return [
+    button(t(isHere ? "record.pause" : isFirst ? "record.start" : "record.resume"), toggle, {
+      icon: isHere ? "pause" : "record",
+      class: !isHere && "record",
+      "aria-disabled": String(isBlocked),
+    }),
+    button(t("record.end"), () => recorder.end(), { icon: "end", class: "primary" }),
+  ];
+}
+
+/** @param {number} level */
+function meter(level) {
+  const range = { "aria-label": t("record.level"), "aria-valuenow": Math.round(level * 10) * 10 };
+  return h("div.meter", { role: "meter", ...range, style: { "--level": level } });
+}
+
+/** @param {Recorder} recorder @param {Meeting} meeting */
+function safety(recorder, meeting) {
+  const { pendingMs, online, delivered } = recorder;
+  const isHere = isCapturing(recorder);
+  const safe_ms = isHere ? recorder.safeMs : Math.max(recorder.safeMs, meeting.duration_ms);
+  if (!isHere && (!safe_ms || activityOf(recorder, meeting) === "elsewhere") && delivered)
+    return null;
+  const isBehind = pendingMs > (isHere && online ? USUAL_LAG_MS : 0);
+  return h(
+    "p.safety",
+    { class: isBehind && "behind" },
+    icon(isBehind ? "clock" : "check"),
+    t(isBehind ? "record.behind" : "record.safe", {
+      safe: position(safe_ms),
+      pending: duration(pendingMs),
+    }),
+  );
+}
+
+/** @param {Recorder} recorder @param {Meeting} meeting */
+function messages(recorder, meeting) {
+  const { problem, silent, online, delivered } = recorder;
+  const isHere = isCapturing(recorder);
+  const takeOver = () => record(meeting, { takeOver: true });
+  return [
+    problem &&
+      note(
+        "warning",
+        h("p", null, t(`problem.${problem}`)),
+        problem === "another_device" && button(t("record.takeOver"), takeOver, { class: "small" }),
+      ),
+    silent && note("warning", t("record.silent")),
+    !online && (isHere || !delivered) && note("info", t("record.offline")),
+    !isHere && capturing() && note("info", t("record.busy")),
+  ];
+}

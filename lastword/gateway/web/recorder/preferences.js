@@ -1,0 +1,63 @@
+// How this browser records. The microphone and the language are remembered between visits.
+
+import { canShareSound, listMicrophones } from "../recording/index.js";
+import { field, select } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { redraw } from "../ui/draw.js";
+import { languageChoices } from "../words/format.js";
+import { t } from "../words/index.js";
+
+export const preferences = {
+  microphone: localStorage.getItem("lastword.microphone") ?? "",
+  spoken: localStorage.getItem("lastword.spoken") ?? "auto",
+  shareSound: false,
+};
+
+/** @type {{deviceId: string, label: string}[]} */
+let microphones = [];
+
+export async function findMicrophones() {
+  microphones = (await listMicrophones()).filter(({ deviceId }) => deviceId !== "default");
+  redraw();
+}
+
+/** A microphone that is no longer there gives way to the system's. */
+export function startOptions() {
+  const chosen = microphones.find(({ deviceId }) => deviceId === preferences.microphone);
+  return { deviceId: chosen?.deviceId, shareSound: preferences.shareSound };
+}
+
+/** @param {"microphone" | "spoken"} name @param {[string, string][]} choices */
+function remembered(name, choices) {
+  const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) => {
+    preferences[name] = target.value;
+    localStorage.setItem(`lastword.${name}`, target.value);
+  };
+  return field(t(`record.${name}`), select(choices, preferences[name], { onchange }));
+}
+
+export function microphoneField() {
+  return remembered("microphone", [
+    ["", t("record.defaultMicrophone")],
+    ...microphones.map(
+      ({ deviceId, label }) => /** @type {[string, string]} */ ([deviceId, label]),
+    ),
+  ]);
+}
+
+export function spokenField() {
+  const chosen = preferences.spoken === "auto" ? null : preferences.spoken;
+  return remembered("spoken", [["auto", t("record.detect")], ...languageChoices(chosen)]);
+}
+
+export function shareField() {
+  if (!canShareSound()) return null;
+  const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    preferences.shareSound = target.checked;
+  };
+  const box = h("input", { type: "checkbox", checked: preferences.shareSound, onchange });
+  return h("label.check", null, box, t("record.share"));
+}
+
+navigator.mediaDevices?.addEventListener("devicechange", findMicrophones);
+findMicrophones();

@@ -1,0 +1,81 @@
+/** @import { Children, Child, Props } from "./dom.js" */
+/** @import { Icon } from "./icons.js" */
+import { t } from "../words/index.js";
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** @param {string} label @param {() => unknown} onclick @param {Props & {icon?: Icon}} [props] */
+export function button(label, onclick, { icon: name, ...props } = {}) {
+  return h("button.button", { type: "button", onclick, ...props }, name && icon(name), label);
+}
+
+/** @param {Icon} name @param {string} label @param {() => unknown} onclick @param {Props} [props] */
+export function iconButton(name, label, onclick, props) {
+  const naming = { "aria-label": label, title: label };
+  return h("button.icon-button", { type: "button", onclick, ...naming, ...props }, icon(name));
+}
+
+/** @param {string} label @param {Child} control */
+export function field(label, control) {
+  return h("label.field", null, h("span", null, label), control);
+}
+
+/** @param {[value: string, label: string][]} choices @param {string} chosen @param {Props} props */
+export function select(choices, chosen, props) {
+  const options = choices.map(([value, label]) =>
+    h("option", { key: value, value, selected: value === chosen }, label),
+  );
+  return h("select", props, options);
+}
+
+/** @param {"info" | "warning"} tone @param {Children} children */
+export function note(tone, ...children) {
+  return h("div.note", { class: tone }, icon("alert"), h("div", null, children));
+}
+
+/** A form's `onsubmit`. @param {(fields: Record<string, string>) => unknown} save */
+export function submitting(save) {
+  return (/** @type {SubmitEvent & {target: HTMLFormElement}} */ event) => {
+    event.preventDefault();
+    save(/** @type {Record<string, string>} */ (Object.fromEntries(new FormData(event.target))));
+  };
+}
+
+/**
+ * A form that takes the place of what it edits. Enter saves and Escape cancels.
+ * @param {object} how
+ * @param {(fields: Record<string, string>) => unknown} how.save
+ * @param {() => unknown} how.cancel
+ * @param {Child} [how.beside] Shown beside the buttons.
+ * @param {Children} fields
+ */
+export function editor({ save, cancel, beside }, ...fields) {
+  /** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
+  function onkeydown(event) {
+    if (event.isComposing) return; // The key belongs to the input method, as when typing Hangul.
+    if (event.key === "Escape") cancel();
+    if (event.key === "Enter" && event.target instanceof HTMLTextAreaElement) {
+      event.preventDefault();
+      event.currentTarget.requestSubmit();
+    }
+  }
+  return h(
+    "form.editor",
+    { onsubmit: submitting(save), onkeydown, mounted: focusFirstField },
+    fields,
+    h(
+      "div.row",
+      null,
+      h("button.button.primary.small", null, t("save")),
+      button(t("cancel"), cancel, { class: "small" }),
+      beside,
+    ),
+  );
+}
+
+/** @param {HTMLFormElement} form */
+function focusFirstField(form) {
+  const first = /** @type {HTMLInputElement} */ (form.elements[0]);
+  first.focus();
+  first.setSelectionRange(first.value.length, first.value.length);
+}
