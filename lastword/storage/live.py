@@ -53,6 +53,8 @@ class Turn:
     """The end of the audio that has arrived."""
     rest: tuple[int, int] | None
     """What is left of a caption whose first words a window has replaced."""
+    cut_off: str | None
+    """The caption that ends exactly where the open utterance starts, with no pause between."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,10 @@ def take_turn(db: Connection) -> Turn | None:
               AND s.turn = (SELECT turn FROM caption_streams WHERE meeting_id = m.id)
             ORDER BY s.taken_at LIMIT 1 FOR NO KEY UPDATE OF s SKIP LOCKED)
         UPDATE caption_streams s SET turn = turn + 1, taken_at = now(), taken_until = now() + %s
-        FROM due WHERE s.meeting_id = due.meeting_id RETURNING due.*, s.turn, s.spoken"""
+        FROM due WHERE s.meeting_id = due.meeting_id
+        RETURNING due.*, s.turn, s.spoken,
+                  (SELECT text FROM captions WHERE meeting_id = due.meeting_id AND run = due.run
+                                               AND end_ms = due.open_ms LIMIT 1) AS cut_off"""
     return next(iter(fetch(db, _TURNS, query, [TURN_FOR])), None)
 
 

@@ -43,7 +43,7 @@ def test_speech_with_no_pause_is_settled_with_no_word_lost_or_doubled(network):
     samples = say(text)
     first = hear(network, samples[: LONG_MS * RATE // 1000 + RATE // 2], "en", {})
     assert first.open_ms > LONG_MS // 2
-    second = hear(network, samples[first.open_ms * RATE // 1000 :], "en", {})
+    second = hear(network, samples[first.open_ms * RATE // 1000 :], "en", {}, first.captions[0][1])
     settled = re.findall(r"\w+", first.captions[0][1].lower())
     assert settled + words(second) == text.split()
 

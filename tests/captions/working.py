@@ -15,7 +15,7 @@ def captioning(stack, **settings):
         thread = threading.Thread(target=CaptionWorker(services).run, args=[stop])
         thread.start()
         try:
-            yield
+            yield thread
         finally:
             stop.set()
             thread.join()

@@ -251,6 +251,15 @@ def test_a_missing_model_costs_the_captions_and_one_log_line(
     assert live.captions(db, meeting.id) == []
 
 
+def test_a_worker_gives_up_its_model_when_nobody_watches(stack, db, monkeypatch):
+    monkeypatch.setattr("lastword.processors.captions.worker.UNLOAD_AFTER_S", 0.5)
+    meeting = watched(stack, db, spoken("The budget is ready.", 1))
+    with captioning(stack) as worker:
+        eventually(lambda: live.captions(db, meeting.id))
+        db.execute("DELETE FROM watchers")
+        eventually(lambda: not worker.is_alive())
+
+
 def test_the_role_runs_at_the_lowest_priority(stack):
     stack.start_role("captions")  # Last, since it would take other tests' turns.
     eventually(lambda: os.getpriority(os.PRIO_PROCESS, stack.pid("captions")) == 19)

@@ -35,7 +35,8 @@ class Captioner:
         if end_ms <= start_ms:
             return Hearing(0), []
         audio = clips.decode(self.services, turn.meeting_id, turn.run, start_ms, end_ms)
-        hearing = hear(self.network, audio.samples, turn.language, turn.spoken)
+        cut_off = turn.cut_off if start_ms == turn.open_ms else None
+        hearing = hear(self.network, audio.samples, turn.language, turn.spoken, cut_off)
         return hearing, [
             Caption(turn.run, start_ms + span.start_ms, start_ms + span.end_ms, text)
             for span, text in hearing.captions

@@ -32,8 +32,13 @@ class Hearing:
 
 
 def hear(
-    network: QuickNetwork, samples: Samples, language: str | None, spoken: Mapping[str, int]
+    network: QuickNetwork,
+    samples: Samples,
+    language: str | None,
+    spoken: Mapping[str, int],
+    cut_off: str | None = None,
 ) -> Hearing:
+    """`cut_off` is the caption before, if its last word may reach into these samples."""
     activity = Activity(samples)
     # What is faint is most often a noise. If it was a voice, its window will have it.
     phrases = tuple(phrase for phrase in find_phrases(activity) if not phrase.faint)
@@ -45,6 +50,8 @@ def hear(
     language = language or _language(network, activity, source, spoken)
     drafts = make_drafts(activity, phrases, language, network.decode_greedily(source, language))
     words = [guess for draft in drafts if not draft.repeats for guess in draft.guesses]
+    if cut_off and words and _letters(words[0].text) == _letters(cut_off.split()[-1]):
+        del words[0]
     if activity.whole.end_ms - open_ms >= LONG_MS:
         open_ms = _between_words_ms(activity, words)
     settled = sum(word.span.start_ms + word.span.end_ms < 2 * open_ms for word in words)
@@ -67,7 +74,7 @@ def _last_pause_ms(activity: Activity, phrases: Sequence[Phrase]) -> int:
 
 
 def _between_words_ms(activity: Activity, words: Sequence[Guess]) -> int:
-    """The quietest place between two recent words. Quiet alone would also cut "be-fore"."""
+    """The quietest place between two recent words. Quiet alone is found inside words too."""
     recent = Span(activity.whole.end_ms - LONG_MS // 2, activity.whole.end_ms - UNSURE_MS)
     edges = [Span(word.span.start_ms - EDGE_MS, word.span.start_ms + EDGE_MS) for word in words]
     edges = [edge for edge in edges if edge.within(recent) == edge] or [recent]
@@ -82,6 +89,10 @@ def _language(
     chances = network.languages(source, Span(0, source.length_ms))
     evidence = Evidence(activity.speech_ms(activity.whole, VOICED), chances)
     return choose_languages([evidence], spoken)[0]
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.casefold()))
 
 
 def _caption(words: Sequence[Guess], bounds: Span) -> tuple[Span, str]:

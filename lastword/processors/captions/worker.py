@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ LOWEST_PRIORITY = 19
 WATCHED_POLL_S = 0.1
 IDLE_POLL_S = 1
 LOAD_RETRY_S = 60
+UNLOAD_AFTER_S = 600
 
 
 def run(settings: Settings) -> None:
@@ -34,11 +36,14 @@ def run(settings: Settings) -> None:
     _step_aside()
     with connect(settings, connections=1) as services:
         CaptionWorker(services).run(threading.Event())
+    # The libraries give back little of their memory any other way.
+    os.execv(sys.executable, sys.orig_argv)
 
 
 def _step_aside() -> None:
-    """Before any thread starts or NumPy loads, since both settings are only inherited."""
+    """Before any thread starts or NumPy loads, since these settings are only inherited."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "30")  # Its inputs are short.
     os.setpriority(os.PRIO_PROCESS, 0, LOWEST_PRIORITY)
     # Linux can share the CPU between sessions first, and `lastword up` gives each role its own.
     if os.getsid(0) == os.getpid():
@@ -50,20 +55,23 @@ class CaptionWorker:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._captioner: Callable[[Turn], TurnResult] | None = None
-        self._load_at_s = 0.0
+        self._load_at_s = self._watched_at_s = 0.0
         self._reported: set[str] = set()
 
     def run(self, stop: threading.Event) -> None:
+        """Until `stop`, or until the model is loaded and has long had no watcher."""
         while not stop.is_set():
             with suppress(Unavailable), live.session(self._services.settings) as db:
                 while not stop.wait(self._step(db)):
-                    pass
+                    if self._captioner and time.monotonic() > self._watched_at_s + UNLOAD_AFTER_S:
+                        return
             stop.wait(IDLE_POLL_S)
 
     def _step(self, db: Connection) -> float:
         """Returns how long to rest."""
         if not live.is_anyone_watching(db) or (captioner := self._loaded()) is None:
             return IDLE_POLL_S
+        self._watched_at_s = time.monotonic()
         if (turn := live.take_turn(db)) is None:
             return WATCHED_POLL_S
         result = TurnResult(turn.end_ms, [], turn.end_ms, turn.spoken)  # Should it fail: skip it.
