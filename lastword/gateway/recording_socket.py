@@ -100,7 +100,8 @@ class _Socket:
                 except NotFound:  # The next chunk's refusal says so.
                     return
                 if not is_open:
-                    return await self._tell({"type": "flush", "ended": ended})
+                    await self._tell({"type": "flush", "ended": ended})
+                    return
                 await anext(changes)
 
     async def _take(self, frame: bytes) -> dict[str, object]:

@@ -78,3 +78,7 @@ def stored(page):
 def meeting_of(stack, page):
     page.wait_for_url("**/meetings/*")
     return Meeting(stack.api, page.url.rpartition("/")[2])
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import Error
 
-from tests.api import Meeting, words
-from tests.browser.recording import NOTHING, Network, stored
+from tests.api import words
+from tests.browser.recording import NOTHING, Network, button, meeting_of, stored
 from tests.recorder import MP4_AAC, OGG, RATE, WEBM, record
 from tests.voices import say, silence
 from tests.waiting import eventually
@@ -18,6 +18,9 @@ BLANK = "/healthz"
 LOAD = """async (id) => {
   window.engine = await import("/static/test/recording/index.js");
   window.recorder = new engine.Recorder(id);
+}"""
+NO_SOCKETS = """() => {
+  window.WebSocket = class extends WebSocket { constructor(url) { super(url, "no-ticket") } };
 }"""
 HUM = np.sin(np.arange(60 * RATE) / 10) / 4
 
@@ -69,8 +72,8 @@ def test_an_unplugged_microphone_closes_the_run(open_page, meeting):
 def test_one_refused_chunk_does_not_cost_the_recording(open_page, meeting):
     """Behind a proxy that lets no WebSocket through, and with no room in IndexedDB."""
     page = load(open_page(BLANK, microphone=HUM), meeting)
+    page.evaluate(NO_SOCKETS)
     page.evaluate("""() => {
-      window.WebSocket = class extends WebSocket { constructor(url) { super(url, "lastword") } };
       IDBObjectStore.prototype.put = () => { throw new DOMException("", "QuotaExceededError") };
     }""")
     puts = []
@@ -113,16 +116,24 @@ def test_a_run_that_another_device_left_open_is_closed_only_on_request(open_page
     until(page, "recorder.silent")
 
 
-def test_a_run_whose_opening_went_unanswered_is_not_opened_twice(open_page, meeting):
-    page = load(open_page(BLANK, microphone=HUM), meeting)
-    page.route("**/runs", lambda route: (route.fetch(), route.abort()), times=1)
-    page.evaluate("recorder.start()")
-    until(page, "recorder.safeMs > 0")
-    assert outcome(page, "recorder.pause()") == ["paused", None]
-    assert len(meeting.get()["runs"]) == 1
+def test_a_lost_answer_and_a_cut_network_leave_one_whole_run(stack, open_page, meeting):
+    with closing(Network(stack)) as network:
+        page = load(open_page(BLANK, microphone=HUM, url=network.url), meeting)
+        page.route("**/runs", lambda route: (route.fetch(), route.abort()), times=1)
+        page.evaluate("recorder.start()")
+        until(page, "recorder.safeMs > 0")
+        network.cut()
+        until(page, "!recorder.online && recorder.pendingMs > 2000")
+        assert stored(page)["chunks"] > 0
+        network.mend()
+        until(page, "recorder.online && recorder.pendingMs < 1000")
+        pressed_at_ms = page.evaluate("recorder.end(), recorder.elapsedMs")
+        export = meeting.finished()
+    assert (len(export["runs"]), export["gaps"]) == (1, [])
+    assert export["duration_ms"] > pressed_at_ms, "the audio on its way to the encoder was dropped"
 
 
-def test_shared_sound_is_mixed_in(open_page, meeting):
+def test_shared_sound_is_mixed_in_and_mp4_will_do(open_page, meeting):
     """Headless Chromium has no tab to pick, so a Web Audio stream stands in for one."""
     page = load(open_page(BLANK, microphone=say("The budget was approved.")), meeting)
     page.evaluate(
@@ -138,6 +149,7 @@ def test_shared_sound_is_mixed_in(open_page, meeting):
         }""",
         np.concatenate([silence(3), say("We meet again on Friday.", 1)]).tolist(),
     )
+    page.evaluate("void (MediaRecorder.isTypeSupported = (type) => type === 'audio/mp4')")
     start = "recorder.start({shareSound: true})"
     assert outcome(page, start) == ["idle", "share_has_no_sound"]
     assert outcome(page, start) == ["recording", None]
@@ -158,20 +170,42 @@ def test_audio_that_came_too_late_is_kept_and_can_become_a_meeting(stack, open_p
         network.mend()
         until(page, "recorder.delivered")
         assert outcome(page, "0") == ["ended", "ended_elsewhere"]
-
-        page.reload()
-        load(page, meeting).evaluate("engine.resumeUploads()")
         (audio,) = page.evaluate("engine.stranded.list()")
+
+        page.goto("/")
         with page.expect_download() as download:
-            page.evaluate("(id) => engine.stranded.download(id)", audio["id"])
+            button(page, "Download").click()
         heard_ms = decoded_ms(download.value.path().read_bytes())
         assert heard_ms == pytest.approx(audio["durationMs"], abs=500)
 
-        new_id = page.evaluate("(id) => engine.stranded.uploadAsNewMeeting(id)", audio["id"])
-        export = Meeting(stack.api, new_id).finished()
+        button(page, "Make a new meeting").click()
+        export = meeting_of(stack, page).finished()
         assert {"budget", "friday"} <= set(words(export))
         assert export["gaps"] == []
         assert stored(page) == NOTHING
+
+
+def test_a_chunk_that_is_always_refused_is_kept_and_the_rest_goes_on(open_page, meeting):
+    page = load(open_page(BLANK, microphone=HUM), meeting)
+    page.evaluate(NO_SOCKETS)
+    page.route("**/chunks/1", lambda route: route.fulfill(status=413))
+    page.evaluate("recorder.start()")
+    until(page, "recorder.safeMs > 1500")
+    page.evaluate("recorder.pause()")
+    until(page, "recorder.delivered")
+    assert meeting.get()["state"] == "paused"
+    assert stored(page)["chunks"] == 1
+
+    page.evaluate("recorder.resume()")
+    meeting.do("DELETE")
+    until(page, "recorder.delivered")
+    assert outcome(page, "0") == ["ended", "meeting_erased"]
+    refused, erased = page.evaluate("engine.stranded.list()")
+    assert (refused["reason"], erased["reason"]) == ("refused", "meeting_erased")
+    page.evaluate(
+        "(all) => Promise.all(all.map((it) => engine.stranded.discard(it.id)))", [refused, erased]
+    )
+    assert stored(page) == NOTHING
 
 
 def test_later_chunks_are_playable_in_every_format_and_the_header_holds_no_audio(open_page):
