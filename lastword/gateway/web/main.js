@@ -60,7 +60,7 @@ function frame() {
       "header.top",
       null,
       h("a.brand", { href: "/" }, logo, "Lastword"),
-      recordingLink(open?.id),
+      recordingLink(session.signedOut ? undefined : open?.id),
       button(itsName, () => setLanguage(other), { lang: other, class: "small quiet" }),
     ),
     h("main", { id: "main", tabindex: -1 }, strandedOffers(), screen()),

@@ -2,6 +2,7 @@
 
 /** @import { Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
+import { existingRecorder } from "../recorder/recorders.js";
 import { canRecord } from "../states.js";
 import { button, editor, iconButton } from "../ui/controls.js";
 import { ask, closeDialog } from "../ui/dialog.js";
@@ -93,7 +94,9 @@ function offerExports({ id }) {
 async function erase(open, { title }) {
   const body = h("p", null, t("erase.warning", { title }));
   const isSure = await ask({ title: t("erase.ask"), body, action: t("erase.sure"), danger: true });
-  if (!isSure || !(await open.change("DELETE", ""))) return;
+  if (!isSure) return;
+  await existingRecorder(open.id)?.pause();
+  if (!(await open.change("DELETE", ""))) return;
   navigate("/");
   toast({ text: t("erase.done") });
 }

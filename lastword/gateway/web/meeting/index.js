@@ -1,13 +1,13 @@
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { explain } from "../api.js";
 import { recorderPanel } from "../recorder/panel.js";
+import { capturing } from "../recorder/recorders.js";
 import { canRecord, isAtRest } from "../states.js";
 import { note } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { t } from "../words/index.js";
 import { audioStatement } from "./audio.js";
 import { header } from "./header.js";
-import { wayBack } from "./jump.js";
 import { minutes } from "./minutes.js";
 import { notices } from "./notices.js";
 import { changeList, confirmButton } from "./review.js";
@@ -31,13 +31,17 @@ export function meetingScreen(open) {
     header(open, meeting),
     recorderPanel(open, meeting),
     hasEnded && h("div.progress", null, stages(meeting), confirmButton(open, meeting)),
-    h("div.stack.notices", { role: "status" }, trouble, notices(meeting, "meeting")),
+    h(
+      "div.stack.notices",
+      { role: "status" },
+      !capturing() && trouble,
+      notices(meeting, "meeting"),
+    ),
     changeList(open, meeting),
+    speakersPanel(open, meeting),
     hasEnded &&
       h("div.card.overview", null, timeline(open, meeting), audioStatement(open, meeting)),
-    speakersPanel(open, meeting),
     h("div.panes", null, hasMinutesPane && minutes(open, meeting), transcript(open, meeting)),
-    wayBack(open),
   );
 }
 

@@ -25,6 +25,7 @@ export const openerOf = (section, item) => (item ? `edit-item-${item.id}` : `add
 /** @param {OpenMeeting} open @param {Meeting} meeting @param {Section} section @param {Item | null} item */
 export function editItem(open, meeting, section, item) {
   open.draft = { meeting, section, item, evidence: item?.evidence ?? [] };
+  open.cameFrom = null;
   redraw();
 }
 
@@ -47,6 +48,7 @@ export function itemEditor(open, draft) {
   const shown = {
     text: withNames(meeting, item?.template ?? ""),
     owner: item?.owner_speaker ? nameOf(meeting, item.owner_speaker) : (item?.owner ?? ""),
+    due: item?.due ?? "",
   };
 
   /** @param {Item | null} toFocus */
@@ -57,18 +59,19 @@ export function itemEditor(open, draft) {
   }
 
   /** @param {Record<string, string>} typed */
-  async function save({ text, owner = shown.owner, due = item?.due ?? "" }) {
+  async function save({ text, owner = shown.owner, due = shown.due }) {
     draft.lacksEvidence = !draft.evidence.length;
     if (draft.lacksEvidence) return redraw();
-    const template = item?.template ?? "";
     const named = everyone(meeting).find(([, name]) => name === owner.trim())?.[0];
-    const speaker = owner === shown.owner ? item?.owner_speaker : named;
+    // What was not touched is not sent, so it keeps its references and others' edits.
     const body = {
       section,
-      text: text === shown.text ? template : withReferences(meeting, template, text),
-      evidence: draft.evidence,
-      owner: speaker ? `{${speaker}}` : owner || null,
-      due: due || null,
+      ...((!stored || text !== shown.text) && {
+        text: withReferences(meeting, item?.template ?? "", text),
+      }),
+      ...((!stored || draft.evidence !== item?.evidence) && { evidence: draft.evidence }),
+      ...((!stored || owner !== shown.owner) && { owner: named ? `{${named}}` : owner || null }),
+      ...((!stored || due !== shown.due) && { due: due || null }),
     };
     if (await open.change(stored ? "PATCH" : "POST", path, body)) close(stored ?? null);
   }
@@ -88,7 +91,7 @@ export function itemEditor(open, draft) {
           t("minutes.owner"),
           h("input", { ...line, name: "owner", value: shown.owner, list: "owners" }),
         ),
-        field(t("minutes.due"), h("input", { ...line, name: "due", value: item?.due ?? "" })),
+        field(t("minutes.due"), h("input", { ...line, name: "due", value: shown.due })),
         h(
           "datalist",
           { id: "owners" },

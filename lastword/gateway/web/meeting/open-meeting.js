@@ -88,7 +88,7 @@ export class OpenMeeting {
       const meeting = await call("GET", `/meetings/${this.id}/export`);
       // Only the person closes the panel, since they may be typing in it when the wait runs out.
       if (meeting.state === "awaiting_speakers") this.isNamingSpeakers = true;
-      if (this.isNamingSpeakers) this.choices = await call("GET", `/meetings/${this.id}/speakers`);
+      if (this.isNamingSpeakers) await this.#readSpeakers();
       this.#take(meeting);
     } catch (error) {
       this.problem = error;
@@ -96,6 +96,14 @@ export class OpenMeeting {
       else this.#retry = setTimeout(() => this.refresh(), RETRY_MS);
     }
     await this.#draw();
+  }
+
+  /** The suggestions are read once: if they changed, buttons would move in the middle of a click. */
+  async #readSpeakers() {
+    /** @type {SpeakerChoices} */
+    const { speakers, known_names } = await call("GET", `/meetings/${this.id}/speakers`);
+    const unused = known_names.filter((known) => !speakers.some(({ name }) => name === known));
+    this.choices = { speakers, known_names: this.choices?.known_names ?? unused };
   }
 
   /** @param {Meeting} meeting */

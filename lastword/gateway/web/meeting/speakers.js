@@ -43,9 +43,6 @@ export function speakersPanel(open, meeting) {
     redrawAndFocus("open-speakers");
   }
 
-  const unused = choices.known_names.filter(
-    (name) => !choices.speakers.some((each) => each.name === name),
-  );
   return h(
     "form.card.stack.speakers",
     { "aria-labelledby": "speakers", onsubmit: submitting(finish) },
@@ -58,12 +55,12 @@ export function speakersPanel(open, meeting) {
     h(
       "div.cards",
       null,
-      choices.speakers.map((speaker) => card(open, meeting, speaker, unused)),
+      choices.speakers.map((speaker) => card(open, meeting, speaker, choices.known_names)),
     ),
     h(
       "datalist",
       { id: "names" },
-      unused.map((value) => h("option", { value })),
+      choices.known_names.map((value) => h("option", { value })),
     ),
     h(
       "div.row",

@@ -11,7 +11,6 @@ import { colourOf, nameOf } from "./names.js";
 import { openSpeakers } from "./speakers.js";
 
 const WIDTH = 1000;
-const THINNEST = 1;
 
 /** @param {Meeting} meeting */
 export function timelineLength_ms({ runs }) {
@@ -45,20 +44,20 @@ function lanes(open, meeting) {
   const { runs, gaps, segments, speakers } = meeting;
   const length_ms = timelineLength_ms(meeting);
 
-  /** @param {string} label @param {string | null} colour @param {Stretch[]} stretches @param {number} [apart] */
-  function lane(label, colour, stretches, apart = 0) {
+  /** @param {string} label @param {string | null} colour @param {Stretch[]} stretches @param {{apart?: number, thinnest?: number}} [bars] */
+  function lane(label, colour, stretches, { apart = 0, thinnest = 0 } = {}) {
     const total_ms = stretches.reduce((sum, each) => sum + each.end_ms - each.start_ms, 0);
-    const bars = stretches.map(({ start_ms, end_ms }) => {
+    const outlines = stretches.map(({ start_ms, end_ms }) => {
       const [left, right] = [start_ms, end_ms].map((at_ms) => (at_ms / length_ms) * WIDTH);
-      const width = Math.max(THINNEST, right - left - (end_ms < length_ms ? apart : 0)).toFixed(1);
-      return `M${left.toFixed(1)} 0h${width}v1h-${width}z`;
+      const width = Math.max(thinnest, right - left - (end_ms < length_ms ? apart : 0)).toFixed(2);
+      return `M${left.toFixed(2)} 0h${width}v1h-${width}z`;
     });
     const picture = { viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", onclick };
     return h(
       "div.lane",
       { class: colour },
       h("span.who", null, label),
-      h("svg", { ...picture, "aria-hidden": "true" }, h("path", { d: bars.join("") })),
+      h("svg", { ...picture, "aria-hidden": "true" }, h("path", { d: outlines.join("") })),
       h("span.time", null, duration(total_ms)),
     );
   }
@@ -78,10 +77,10 @@ function lanes(open, meeting) {
   const linesOf = (/** @type {string | null} */ id) =>
     segments.filter((line) => line.speaker === id);
   return [
-    lane(t("timeline.runs", { count: runs.length }), "runs", recorded, 5),
+    lane(t("timeline.runs", { count: runs.length }), "runs", recorded, { apart: 5, thinnest: 2 }),
     speakers.map(({ id }) => lane(nameOf(meeting, id), colourOf(id), linesOf(id))),
     linesOf(null).length > 0 && lane(t("timeline.speech"), null, linesOf(null)),
-    gaps.length > 0 && lane(t("timeline.gaps"), "lost", gaps),
+    gaps.length > 0 && lane(t("timeline.gaps"), "lost", gaps, { thinnest: 4 }),
     h(
       "div.axis.time",
       { "aria-hidden": "true" },

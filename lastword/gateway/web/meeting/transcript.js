@@ -10,7 +10,7 @@ import { redrawAndFocus } from "../ui/draw.js";
 import { duration, position, time } from "../words/format.js";
 import { language, t } from "../words/index.js";
 import { toggleEvidence } from "./item-editor.js";
-import { goBack, handleOf } from "./jump.js";
+import { goBack, handleOf, wayBack } from "./jump.js";
 import { editLine, lineEditor } from "./line-editor.js";
 import { colourOf, nameOf } from "./names.js";
 
@@ -57,6 +57,7 @@ export function transcript(open, meeting) {
       h("div.line.caption", null, h("span.time", null, position(start_ms)), h("p", null, text)),
     ),
     isEmpty && h("p.empty", null, t(`transcript.${placeholder}`)),
+    wayBack(open),
   );
 }
 

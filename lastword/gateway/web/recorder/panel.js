@@ -6,6 +6,7 @@
 import { canRecord } from "../states.js";
 import { button, note } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { redrawAndFocus } from "../ui/draw.js";
 import { icon } from "../ui/icons.js";
 import { duration, position } from "../words/format.js";
 import { t } from "../words/index.js";
@@ -63,6 +64,7 @@ function transport(recorder, meeting) {
   const isBlocked = isChanging || (!isHere && !!capturing());
   const isFirst = !meeting.runs.length && state !== "paused";
   const toggle = () => isBlocked || (isHere ? recorder.pause() : record(meeting));
+  const end = () => recorder.end().then(() => redrawAndFocus("main"));
   // One element for all three, and never `disabled`, so that it keeps the focus.
   return [
     button(t(isHere ? "record.pause" : isFirst ? "record.start" : "record.resume"), toggle, {
@@ -70,7 +72,7 @@ function transport(recorder, meeting) {
       class: !isHere && "record",
       "aria-disabled": String(isBlocked),
     }),
-    button(t("record.end"), () => recorder.end(), { icon: "end", class: "primary" }),
+    button(t("record.end"), end, { icon: "end", class: "primary" }),
   ];
 }
 

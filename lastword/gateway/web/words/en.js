@@ -52,11 +52,11 @@ export default {
   "record.panel": "Recorder",
   "record.level": "Input level",
   "record.safe": "{safe} is safe on the server",
-  "record.behind": "{safe} is safe on the server, and {pending} more in this browser",
+  "record.behind": "{safe} is safe on the server, {pending} more here",
   "record.silent":
     "No sound is coming in. Is the microphone muted? To choose another, pause first.",
   "record.offline":
-    "The server cannot be reached. Nothing is lost: the audio waits in this browser and goes as soon as it can.",
+    "The server cannot be reached. Nothing is lost: the audio waits in this browser.",
   "record.busy": "This tab is recording another meeting.",
   "record.takeOver": "Take over here",
   "activity.ready": "Ready",
@@ -207,7 +207,7 @@ export default {
   "minutes.title": "Minutes",
   "minutes.extracts": "Extracts",
   "minutes.aboutExtracts": "Picked from the transcript word for word, without a language model.",
-  "minutes.aboutModel": "Written by a language model. Each time leads to the lines behind it.",
+  "minutes.aboutModel": "Written by a language model, with its evidence.",
   "minutes.writing": "The minutes are being written.",
   "minutes.rewriting": "New minutes are being written. These stay until then.",
   "minutes.summary": "Summary",

@@ -16,10 +16,10 @@ export function position(position_ms) {
 
 /** A length, in its two largest units: `4 min 5 s`. @param {number} length_ms */
 export function duration(length_ms) {
-  const isBrief = length_ms < 950;
+  const isBrief = length_ms < 1000;
   const [hours, minutes, seconds] = isBrief
     ? [0, 0, Math.ceil(length_ms / 100) / 10]
-    : split(Math.round(length_ms / 1000));
+    : split(Math.floor(length_ms / 1000));
   const parts = [
     hours && t("unit.hours", { count: hours }),
     minutes && t("unit.minutes", { count: minutes }),

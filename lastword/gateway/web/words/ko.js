@@ -53,7 +53,7 @@ const words = {
   "record.panel": "녹음기",
   "record.level": "입력 음량",
   "record.safe": "{safe}까지 서버에 저장됨",
-  "record.behind": "{safe}까지 서버에 저장됨, 이후 {pending} 분량은 이 브라우저에 보관 중",
+  "record.behind": "{safe}까지 서버에 저장됨, {pending} 분량 전송 대기",
   "record.silent":
     "소리가 들어오지 않습니다. 마이크가 음소거 상태인지 확인하세요. 마이크를 바꾸려면 먼저 일시 정지하세요.",
   "record.offline":
@@ -208,7 +208,7 @@ const words = {
   "minutes.title": "회의록",
   "minutes.extracts": "발췌",
   "minutes.aboutExtracts": "언어 모델 없이 녹취록에서 그대로 뽑은 문장입니다.",
-  "minutes.aboutModel": "언어 모델이 작성했습니다. 시간을 누르면 근거 문장으로 이동합니다.",
+  "minutes.aboutModel": "언어 모델이 작성했습니다. 시간을 누르면 근거를 볼 수 있습니다.",
   "minutes.writing": "회의록을 작성하고 있습니다.",
   "minutes.rewriting": "회의록을 다시 작성하고 있습니다. 끝날 때까지 기존 내용을 보여 드립니다.",
   "minutes.summary": "요약",
