@@ -1,11 +1,12 @@
 """`lastword run`: one role, in the foreground."""
 
-import logging
 import os
 from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+from lastword.cli.logs import log_to_stderr
 
 
 class Role(StrEnum):
@@ -26,7 +27,7 @@ def run(role: Annotated[Role, typer.Argument(help="The part of Lastword to run."
     settings = Settings()
     # NumPy has only small sums to do, and its idle threads would spin on the models' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    log_to_stderr()
     match role:
         case Role.GATEWAY:
             from lastword.gateway.server import serve

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 LOCAL_USER = "local"
 COOKIE_AGE_S = 365 * 24 * 3600
@@ -30,7 +30,7 @@ async def current_user(
 
 
 class Credentials(BaseModel):
-    token: str
+    token: str = Field(max_length=1000)
 
 
 @router.post("/api/sign-in", status_code=204, tags=["sign-in"])

@@ -1,7 +1,7 @@
 """Whether the installation can do its work."""
 
+import logging
 import threading
-from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Request
 
@@ -10,6 +10,8 @@ from lastword.schemas.topics import Group
 from lastword.storage import outbox
 from lastword.storage.errors import Unavailable
 from lastword.storage.services import Services
+
+log = logging.getLogger(__name__)
 
 NEEDED_TO_TRANSCRIBE = [group for group in ABSENT if group not in (Group.SPEAKERS, Group.MINUTES)]
 ROUND_S = 3
@@ -27,8 +29,12 @@ class Watch:
     def run(self, stop: threading.Event) -> None:
         missed: set[Group] = set()
         while not stop.wait(ROUND_S):
-            with suppress(Unavailable):
+            try:
                 outbox.flush_all(self._services)
+            except Unavailable:
+                pass
+            except Exception:  # The next round may fare better, and nothing else would retry.
+                log.exception("the outbox could not be relayed")
             now_missed = self._services.bus.unattended(ABSENT)
             # Missed once is only a rebalance.
             self.absent = [group for group in now_missed if group in missed]

@@ -1,17 +1,15 @@
 """A meeting's state. PostgreSQL is ahead of the stream processor on all that people do, so the
 two are joined, and a caller always sees its own change."""
 
-from lastword.schemas.vocabulary import State
+from lastword.schemas.vocabulary import RECORDING_STATES, State
 from lastword.storage import review, runs
 from lastword.storage.database import Connection
 from lastword.storage.meetings import MeetingRow
 
-_RECORDING = (State.NOT_STARTED, State.IN_PROGRESS, State.PAUSED)
-
 
 def state_of(db: Connection, meeting: MeetingRow) -> State:
     status = meeting.status
-    if status is None or status.state in _RECORDING:
+    if status is None or status.state in RECORDING_STATES:
         return State.ENDED if meeting.ended else _recording_state(db, meeting)
     if status.minutes_request < meeting.minutes_request:
         return State.SUMMARIZING

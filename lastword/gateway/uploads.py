@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from lastword import audio
 from lastword.gateway.access import change
-from lastword.storage import meetings, runs
+from lastword.storage import runs
 from lastword.storage.errors import Conflict, NotFound
 from lastword.storage.objects import Missing
 from lastword.storage.services import Services
@@ -22,8 +22,8 @@ async def receive(services: Services, meeting_id: str, body: AsyncIterator[bytes
             await run_in_threadpool(writer.write, piece)
         await run_in_threadpool(writer.commit)
         await run_in_threadpool(_adopt, services, meeting_id, key, room_ms)
-    except Missing:  # It was erased while the file was coming in.
-        raise NotFound(meetings.NO_SUCH_MEETING) from None
+    except Missing:  # Its audio was deleted under the writer.
+        raise Conflict("The meeting ended, or was erased, while the file was coming in.") from None
     finally:
         await run_in_threadpool(writer.abort)
 

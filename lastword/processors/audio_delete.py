@@ -1,12 +1,20 @@
 """Delete every copy of a meeting's audio, once PostgreSQL agrees that the work on it is done."""
 
+import logging
+
 from lastword.processors.progress import Progress
 from lastword.schemas.commands import DeleteAudio
 from lastword.schemas.events import AudioDeleted, DeletionRefused, WindowRef
 from lastword.storage import meetings, transcripts
 from lastword.storage.database import Connection
-from lastword.storage.errors import NotFound
+from lastword.storage.errors import NotFound, Unavailable
 from lastword.storage.services import Services
+
+log = logging.getLogger(__name__)
+
+
+class Undeletable(Exception):
+    """The rules retry this without end, and raise an alert after an hour."""
 
 
 class UnknownMeeting(Exception):
@@ -20,7 +28,13 @@ def delete(services: Services, job: DeleteAudio, _: Progress) -> AudioDeleted | 
         return DeletionRefused(
             meeting_id=job.meeting_id, job=job.job, attempt=job.attempt, missing=missing
         )
-    services.store.purge(f"{job.meeting_id}/")
+    try:
+        services.store.purge(f"{job.meeting_id}/")
+    except Unavailable as error:
+        services.store.check()
+        # The store is up, so the trouble is this meeting's alone and must not hold up the others.
+        log.error("the audio of meeting %s cannot be deleted: %s", job.meeting_id, error)
+        raise Undeletable from None
     return AudioDeleted(meeting_id=job.meeting_id)
 
 
@@ -36,8 +50,12 @@ def _release(db: Connection, job: DeleteAudio) -> list[WindowRef]:
         meetings.erase(db, job.meeting_id)
         return []
 
-    stored = [WindowRef(run=w.run, window=w.window_no) for w in transcripts.windows(db, meeting.id)]
-    settled = {*stored, *job.lost}
+    least = {(window.run, window.window): window.revision for window in job.redone}
+    settled = set(job.lost) | {
+        WindowRef(run=row.run, window=row.window_no)
+        for row in transcripts.windows(db, meeting.id)
+        if row.revision >= least.get((row.run, row.window_no), 0)
+    }
     expected = (WindowRef(run=r, window=w) for r, n in enumerate(job.windows) for w in range(n))
     missing = [window for window in expected if window not in settled]
     if missing and not meeting.released:

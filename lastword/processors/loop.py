@@ -25,6 +25,7 @@ from lastword.schemas.commands import Command, MessageRejected
 from lastword.schemas.events import Event, JobFailed, JobReturned, JobRunning
 from lastword.schemas.message import Message
 from lastword.schemas.topics import Group, Topic
+from lastword.schemas.vocabulary import Service
 from lastword.storage.errors import NotFound, TooLate, Unavailable
 from lastword.storage.services import Services
 
@@ -35,7 +36,8 @@ Job = Callable[[Any, Progress], Event | None]
 
 POLL_S = 0.5
 DRAIN_S = 10  # How long a job may take to finish once the worker is told to stop.
-WAIT_STEPS_S = (1, 2, 5)
+# The pauses of a job that waits out an outage. After them it lets other jobs have a turn.
+PAUSES_S = (1, 2, 2, *[5] * 11)
 
 
 class Worker:
@@ -110,18 +112,18 @@ class Worker:
 
     def _outwait(self, job: Job, command: Command, progress: Progress) -> Event | None:
         """An outage is waiting, not failing, however long it lasts."""
-        pauses_s = iter(WAIT_STEPS_S)
-        while True:
+        for pause_s in PAUSES_S:
             try:
                 return job(command, progress)
             except Unavailable as outage:
                 if progress.waiting_for is not outage.service:
-                    log.warning(
-                        "%s of meeting %s waits: %s", command.job, command.meeting_id, outage
-                    )
+                    log.warning("%s of %s waits: %s", command.job, command.meeting_id, outage)
                 progress(outage.service)
-            if self._stop.wait(next(pauses_s, WAIT_STEPS_S[-1])):
-                raise HandBack
+            if self._stop.wait(pause_s):
+                break
+        if progress.waiting_for is Service.RECOGNISER:
+            self._stop.set()  # Only a new process mends some faults, such as a lost CUDA context.
+        raise HandBack
 
     def _deliver(self, message: Message, progress: Progress | None = None) -> bool:
         """False only if Kafka is still away when the worker has to stop."""
@@ -130,7 +132,7 @@ class Worker:
                 self._bus.publish(message)
                 return True
             except Unavailable as outage:
-                if self._stop.wait(WAIT_STEPS_S[0]):
+                if self._stop.wait(PAUSES_S[0]):
                     return False
                 if progress:
                     progress(outage.service)

@@ -1,7 +1,7 @@
 """Stop taking audio, then count what the object store really holds."""
 
 from lastword.audio.opening import open_recording
-from lastword.processors.progress import Progress
+from lastword.processors.progress import HandBack, Progress
 from lastword.schemas.commands import SealMeeting
 from lastword.schemas.events import MeetingSealed
 from lastword.storage import chunks, intake, meetings
@@ -11,7 +11,13 @@ from lastword.storage.services import Services
 
 
 def seal(services: Services, job: SealMeeting, progress: Progress) -> MeetingSealed:
+    # While chunks cannot be stored, their recorder is still holding them. So nothing is sealed
+    # during an outage, and after one the rules give the recorder its chance first.
+    services.store.put(probe := f"{job.meeting_id}/probe", b"\0")
+    services.store.delete(probe)
     with services.database.transaction() as db:
+        if progress.waiting_for:
+            raise HandBack
         meetings.seal(db, job.meeting_id)
 
     # A gateway can die after writing a chunk and before telling anyone.

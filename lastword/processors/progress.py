@@ -8,7 +8,7 @@ from lastword.schemas.vocabulary import Service
 
 
 class HandBack(Exception):
-    """Raised inside a job when its worker can no longer wait for it to finish."""
+    """Ends a job unfinished and at no cost. The rules send it again."""
 
 
 class Progress:

@@ -58,7 +58,9 @@ class WindowTranscriber:
             )
         except HandBack:
             raise
-        except Exception:
+        except Exception as failure:
+            if isinstance(failure, MemoryError) or "out of memory" in str(failure):
+                raise Unavailable(Service.RECOGNISER, "The recogniser is out of memory.") from None
             # It is this window's fault only if the recogniser works on other audio.
             try:
                 self.recogniser.check()

@@ -1,6 +1,6 @@
 """What the rules put out: work for the processors, and news for everyone else."""
 
-from lastword.schemas.events import WindowRef
+from lastword.schemas.events import WindowRef, WindowRevision
 from lastword.schemas.message import Message, record
 from lastword.schemas.vocabulary import (
     Abandonment,
@@ -84,6 +84,7 @@ class DeleteAudio(Command):
 
     windows: list[int]
     lost: list[WindowRef]
+    redone: list[WindowRevision]  # These must be stored at this revision or a later one.
     erased: bool
 
 

@@ -123,7 +123,7 @@ class JobFailed(JobReport):
 
 @record
 class JobReturned(JobReport):
-    """The worker is shutting down and hands the job back unfinished."""
+    """The worker hands the job back unfinished: it is stopping, or has met an outage."""
 
 
 # Results.
@@ -161,6 +161,11 @@ class MeetingSealed(Event):
 class WindowRef:
     run: int
     window: int
+
+
+@record
+class WindowRevision(WindowRef):
+    revision: int
 
 
 @record

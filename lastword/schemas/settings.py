@@ -58,7 +58,7 @@ class Settings(BaseSettings):
     window_s: float = Field(60, ge=2, le=600)
     window_retry_s: tuple[float, ...] = (15, 30, 45, 60, 75)
     error_retry_s: tuple[float, ...] = (15, 30)
-    reclaims: int = Field(3, ge=0)
+    reclaims: PositiveInt = 3
     flush_grace_s: float = Field(10, ge=0)
     finish_wait_s: float = Field(600, ge=0)
     resend_s: PositiveFloat = 600
@@ -71,7 +71,7 @@ class Settings(BaseSettings):
     speakers_wait_s: float = Field(900, ge=0)
     llm_retry_s: PositiveFloat = 60
     llm_wait_s: float = Field(3600, ge=0)
-    upload_windows_at_once: PositiveInt = 8
+    windows_at_once: PositiveInt = 8
 
     @property
     def audio_dir(self) -> Path:

@@ -16,6 +16,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+RECORDING_STATES = (State.NOT_STARTED, State.IN_PROGRESS, State.PAUSED)
+
+
 class Service(StrEnum):
     """What a job can be waiting for."""
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from lastword.schemas.commands import MeetingStatus
 from lastword.schemas.events import AudioAbandoned, MeetingCreated, MeetingErased
+from lastword.schemas.vocabulary import RECORDING_STATES
 from lastword.storage import outbox
 from lastword.storage.database import Connection
 from lastword.storage.errors import Conflict, NotFound, TooLate
@@ -94,8 +95,8 @@ def owned_by(db: Connection, owner: str, limit: int, offset: int) -> list[Meetin
 
 def seal(db: Connection, meeting_id: str) -> None:
     lock(db, meeting_id)
-    db.execute("UPDATE meetings SET ended = true, sealed = true WHERE id = %s", [meeting_id])
-    db.execute("UPDATE runs SET open = false WHERE meeting_id = %s AND open", [meeting_id])
+    _end(db, meeting_id)
+    db.execute("UPDATE meetings SET sealed = true WHERE id = %s", [meeting_id])
 
 
 def release(db: Connection, meeting_id: str) -> None:
@@ -128,6 +129,13 @@ def set_status(db: Connection, status: MeetingStatus) -> None:
            WHERE id = %s AND coalesce((status->'version')::bigint, 0) < %s""",
         [Jsonb(asdict(status)), status.meeting_id, status.version],
     )
+    if status.state not in RECORDING_STATES:  # A watchdog may have ended it.
+        _end(db, status.meeting_id)
+
+
+def _end(db: Connection, meeting_id: str) -> None:
+    db.execute("UPDATE meetings SET ended = true WHERE id = %s AND NOT ended", [meeting_id])
+    db.execute("UPDATE runs SET open = false WHERE meeting_id = %s AND open", [meeting_id])
 
 
 def _one(db: Connection, query: str, meeting_id: str) -> MeetingRow:

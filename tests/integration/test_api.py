@@ -84,6 +84,12 @@ def test_a_chunk_may_be_repeated_but_not_replaced(deaf_stack, meeting, recognise
     assert audio_files(deaf_stack, meeting) == []
 
 
+def test_a_run_that_was_stopped_as_it_began_is_not_a_gap(meeting, recogniser):
+    meeting.record([b""])
+    meeting.end([b""])
+    assert notices(meeting.finished()) == ["no_speech"]
+
+
 def test_an_end_that_no_recorder_confirms_says_so(meeting, recogniser):
     meeting.record(hum(2))
     meeting.do("POST", "/end")

@@ -245,6 +245,63 @@ def test_a_transcript_that_postgresql_lost_is_made_again_before_the_audio_goes(
     assert_whole(stack, meeting)
 
 
+def test_an_outdated_transcript_does_not_pass_for_the_one_that_was_lost(
+    stack, recogniser, database
+):
+    meeting, chunks = stack.api.create(), hum(3)
+    run = meeting.record(chunks, order=[0])
+    meeting.do("POST", f"/runs/{run}/close")
+    meeting.until(lambda it: it["progress"]["settled"])
+    [old] = database.execute("SELECT revision FROM windows WHERE meeting_id = %s", [meeting.id])
+    for seq in range(1, len(chunks)):
+        assert meeting.put(run, seq, chunks[seq]).status_code == 204
+    eventually(lambda: meeting.export()["segments"][-1]["end_ms"] == meeting.get()["duration_ms"])
+    database.execute("DELETE FROM segments WHERE meeting_id = %s", [meeting.id])
+    database.execute("UPDATE windows SET revision = %s WHERE meeting_id = %s", [*old, meeting.id])
+    meeting.end(chunks)
+    assert_whole(stack, meeting, 3)
+
+
+def test_audio_that_cannot_be_deleted_holds_up_no_other_meeting(stack, recogniser, tmp_path):
+    stuck, chunks = stack.api.create(), hum(2)
+    stuck.record(chunks)
+    obstacle = stack.settings.audio_dir / stuck.id / "link"
+    obstacle.symlink_to(tmp_path)
+    stuck.end(chunks)
+    eventually(lambda: failures(stack, stuck))
+    assert_whole(stack, ended(stack))
+    assert stuck.get()["audio"] == "kept"
+    obstacle.unlink()
+    assert_whole(stack, stuck, 2)
+
+
+def test_an_outage_that_outlasts_the_grace_does_not_cost_the_recorders_last_chunks(
+    stack, recogniser
+):
+    meeting, chunks, folder = stack.api.create(), hum(3), stack.settings.audio_dir
+    run = meeting.record(chunks, order=[0])
+    away = folder.rename(folder.with_name("away"))
+    meeting.do("POST", "/end")
+    assert meeting.put(run, 1, chunks[1]).status_code == 503
+    meeting.until(lambda it: "object store" in str(it["notices"]))
+    away.rename(folder)
+    meeting.until(lambda it: "object store" not in str(it["notices"]))
+    for seq in range(1, len(chunks)):
+        assert meeting.put(run, seq, chunks[seq]).status_code == 204
+    meeting.end(chunks)
+    assert_whole(stack, meeting, 3)
+
+
+def test_running_out_of_memory_is_not_the_windows_fault(stack, recogniser):
+    def short_of_memory(_):
+        if recogniser.calls == 1:
+            raise RuntimeError("CUDA failed with error out of memory")
+
+    recogniser.before = short_of_memory
+    assert_whole(stack, meeting := ended(stack))
+    assert failures(stack, meeting) == []
+
+
 def test_a_job_in_flight_cannot_bring_an_erased_meeting_back(stack, recogniser, database):
     with held(recogniser) as entered:
         meeting = ended(stack)

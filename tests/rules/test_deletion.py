@@ -60,9 +60,12 @@ def test_erasing_drops_all_work_and_deletes_at_any_stage(stage):
     if stage == "deleted":
         scene.happen(events.Diarized, speakers=2)
         scene.happen(events.AudioDeleted)
+        scene.happen(events.MinutesWritten, request=0)
+        scene.wait(7200)
     scene.sent(object)
 
     scene.happen(events.MeetingErased)
+    assert scene.alerts() == []
     assert scene.one(DeleteAudio).erased
     scene.happen(events.AudioDeleted)
     scene.record(range(30))

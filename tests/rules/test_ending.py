@@ -1,3 +1,5 @@
+import pytest
+
 from lastword.schemas import events
 from lastword.schemas.commands import (
     DeleteAudio,
@@ -72,6 +74,39 @@ def test_the_wait_ends_when_the_missing_chunks_of_every_run_have_come():
     scene.record([1], run=0)
     scene.seal()
     assert [job.run for job in scene.sent(FinalizeWindow)] == [0, 1]
+
+
+@pytest.mark.parametrize("last_seq", [3, None])
+@pytest.mark.parametrize("outage", ["downtime", "met by the seal"])
+def test_after_an_outage_a_recorder_gets_its_chance_though_the_wait_is_over(outage, last_seq):
+    scene = Scene()
+    scene.record(range(3))
+    scene.end(last_seq)
+    if outage == "downtime":
+        scene.now_ms += 3_600_000
+        scene.happen(events.Tick)
+    else:
+        scene.wait(601)
+        scene.report(events.JobReturned, scene.one(SealMeeting))
+    scene.wait(59)
+    assert not scene.sent(SealMeeting)
+    scene.record([3])
+    scene.wait(1)
+    scene.seal()
+    assert scene.one(FinalizeWindow).through_seq == 3
+
+
+def test_last_tries_go_one_at_a_time_so_that_live_meetings_get_turns():
+    scene = Scene()
+    scene.record(range(0, 60, 2))
+    scene.end(58)
+    scene.wait(600)
+    scene.seal()
+    for expected in ([0, 4], [1], [2], [3]):
+        jobs = scene.sent(FinalizeWindow)
+        assert [job.window for job in jobs] == expected
+        scene.transcribe(*jobs)
+    assert scene.status.transcript_complete
 
 
 def test_audio_is_not_deleted_while_a_window_is_retrying():

@@ -171,7 +171,7 @@ def test_the_row_is_no_larger_after_many_hours():
 
 
 def test_an_upload_goes_through_windows_a_few_at_a_time_in_its_own_queue():
-    scene = Scene(upload_windows_at_once=2)
+    scene = Scene(windows_at_once=2)
     scene.happen(events.UploadStored, run=0)
     scene.one(SplitUpload)
     scene.record(range(50))

@@ -27,6 +27,7 @@ MIN_LOOP_LETTERS = 30
 
 # With no clear speech under them, words are kept only if Whisper believes in them.
 MIN_WORD_CHANCE = 0.3
+MIN_LONE_WORD_CHANCE = 0.05
 MAX_NO_SPEECH = 0.5
 MIN_REDO_CHANCE = 0.5
 
@@ -102,7 +103,9 @@ def _crammed(phrase: Phrase, guesses: Sequence[Guess]) -> bool:
 def _imagined(phrase: Phrase, clear_ms: int, guesses: Sequence[Guess], decoding: Decoding) -> bool:
     if not guesses or clear_ms >= WORD_MS:
         return False
-    if _chance(decoding.guesses) < MIN_WORD_CHANCE:
+    # A lone short word has no context to make it likely, so over a real voice doubt is not enough.
+    maybe_noise = phrase.faint or decoding.no_speech > MAX_NO_SPEECH
+    if _chance(decoding.guesses) < (MIN_WORD_CHANCE if maybe_noise else MIN_LONE_WORD_CHANCE):
         return True
     doubted = _chance(guesses) < MIN_WORD_CHANCE or decoding.no_speech > MAX_NO_SPEECH
     return phrase.faint and doubted

@@ -11,6 +11,8 @@ DOUBT = 0.005  # Whisper is never surer than this.
 EVIDENCE_MS = 1300
 SWITCH_COST = 2.0
 MAX_RARITY_COST = 4.0
+# From a single word Whisper guesses almost any language, so the usual two count as already heard.
+HEAD_START_MS = {"en": 500, "ko": 500}
 
 
 class Evidence(NamedTuple):
@@ -41,7 +43,7 @@ def choose_languages(phrases: Sequence[Evidence], spoken: Mapping[str, int]) -> 
 
 def _rarity_costs(phrases: Sequence[Evidence], spoken: Mapping[str, int]) -> dict[str, float]:
     """What it costs to enter each language that is likely at all: more, the less it is spoken."""
-    heard_ms: Counter[str] = Counter(spoken)
+    heard_ms: Counter[str] = Counter(spoken) + Counter(HEAD_START_MS)
     for phrase in phrases:
         likeliest = max(phrase.chances, key=phrase.chances.__getitem__)
         heard_ms[likeliest] += math.ceil(phrase.speech_ms * phrase.chances[likeliest]) or 1

@@ -45,7 +45,10 @@ class Whisper(Recogniser):
     def check(self) -> None:
         second = np.zeros(1000 * SAMPLES_PER_MS, np.float32)
         Activity(second)
-        self.network.decode([self.network.encode(second)], "en", timed=False)
+        source = self.network.encode(second)
+        if self.network.multilingual:
+            self.network.languages(source, Span(0, 1000))
+        self.network.decode([source], "en", timed=False)
 
 
 class _Window:

@@ -24,6 +24,7 @@ def decide(
 ) -> tuple[Meeting, list[Message]]:
     meeting = meeting.copy() if meeting else _new_meeting(event, policy)
     meeting.now_ms = max(meeting.now_ms, event.at_ms)
+    ending.notice_downtime(meeting)
     meeting.wake_at_ms = None
     turn = Turn(meeting, policy)
     _record(turn, event)
@@ -49,6 +50,8 @@ def _record(turn: Turn, event: events.Event) -> None:
             pass
         case events.DeletionRefused():
             deletion.refused(turn, event)
+        case events.JobReturned(job=ending.SEAL):
+            ending.postpone_seal(meeting, event)
         case events.MinutesFailed():
             minutes.failed(turn, event)
         case events.JobReport():

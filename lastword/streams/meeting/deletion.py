@@ -1,7 +1,7 @@
 """The audio is deleted as soon as the work on it is done, and never before."""
 
 from lastword.schemas.events import DeletionRefused
-from lastword.streams.meeting import ending, jobs, windows
+from lastword.streams.meeting import jobs, windows
 from lastword.streams.meeting.row import Job, Kind, Meeting
 from lastword.streams.meeting.turn import Turn
 
@@ -40,7 +40,7 @@ def erase(meeting: Meeting) -> None:
     """Drop all work and delete once more. The row stays, so a late event cannot revive it."""
     if meeting.erased:
         return
-    ending.end(meeting)
+    meeting.ended_at_ms = meeting.now_ms  # The alert on held audio counts from here.
     meeting.erased = meeting.sealed = True
     meeting.runs, meeting.jobs, meeting.audio_deleted_at_ms = [], [], None
 

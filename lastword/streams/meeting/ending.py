@@ -1,6 +1,6 @@
 """From End to a complete transcript: wait, seal, finalize."""
 
-from lastword.schemas.events import MeetingSealed
+from lastword.schemas.events import JobReport, MeetingSealed
 from lastword.schemas.vocabulary import Abandonment, Failure
 from lastword.streams.meeting import jobs, runs, speakers, windows
 from lastword.streams.meeting.row import Job, Kind, Meeting, Phase
@@ -8,6 +8,9 @@ from lastword.streams.meeting.stretches import Stretch
 from lastword.streams.meeting.turn import Turn
 
 SEAL = "seal"
+# After an outage, a recorder gets this long to send what it could not, even if its wait is over.
+REPRIEVE_MS = 60_000
+LATE_MS = 5_000
 
 
 def end(meeting: Meeting, last_seq: int | None = None) -> None:
@@ -15,6 +18,19 @@ def end(meeting: Meeting, last_seq: int | None = None) -> None:
         runs.close(meeting, meeting.runs[-1], last_seq)
     if meeting.ended_at_ms is None:
         meeting.ended_at_ms = meeting.now_ms
+
+
+def notice_downtime(meeting: Meeting) -> None:
+    """A deadline that passed with no tick means that Kafka or Lastword itself was down."""
+    if meeting.wake_at_ms is not None and meeting.now_ms - meeting.wake_at_ms > LATE_MS:
+        meeting.outage_over_at_ms = meeting.now_ms
+
+
+def postpone_seal(meeting: Meeting, report: JobReport) -> None:
+    """The seal met an outage, and so did any recorder that still had audio to send."""
+    if jobs.reported_on(meeting, report):
+        meeting.drop_jobs(Kind.SEAL)
+        meeting.outage_over_at_ms = meeting.now_ms
 
 
 def seal_when_waited_for(turn: Turn) -> None:
@@ -32,8 +48,12 @@ def _nothing_to_wait_for(turn: Turn) -> bool:
         return False  # Its audio is in no window yet, so finalizing could not make up for it.
     for run in meeting.runs:
         assert run.closed_at_ms is not None
-        may_flush = run.last_seq is None and not run.is_upload
-        if may_flush and not turn.elapsed(policy.flush_grace_ms, since_ms=run.closed_at_ms):
+        if run.may_flush and not turn.elapsed(policy.flush_grace_ms, since_ms=run.closed_at_ms):
+            return False
+    expects_audio = any(run.may_flush or run.lacks_chunks for run in meeting.runs)
+    if expects_audio and meeting.outage_over_at_ms is not None:
+        reprieve_ms = min(REPRIEVE_MS, policy.finish_wait_ms)
+        if not turn.elapsed(reprieve_ms, since_ms=meeting.outage_over_at_ms):
             return False
     retrying = any(job.phase is Phase.RETRYING for job in meeting.jobs)
     if retrying or any(run.lacks_chunks for run in meeting.runs):
@@ -60,17 +80,29 @@ def reconcile(meeting: Meeting, sealed: MeetingSealed) -> None:
 def finalize(turn: Turn) -> None:
     """Transcribe the tail, and give every other window that has no transcript one last try."""
     meeting = turn.meeting
-    for job in [job for job in meeting.jobs if job.window is not None]:
-        if job.kind is Kind.WINDOW and not job.in_flight:
-            job.kind = Kind.FINALIZE  # It keeps its counts, so what was spent stays spent.
-            jobs.send(turn, job)
-        elif job.phase is Phase.GIVEN_UP:
+    for job in [job for job in meeting.jobs if job.kind is Kind.FINALIZE]:
+        if job.phase is Phase.GIVEN_UP:
             windows.record_as_gap(meeting, job)
 
-    registered = {(job.run, job.window) for job in meeting.jobs}
+    registered = {(job.run, job.window): job for job in meeting.jobs}
+    # This queue goes ahead of live meetings, so it gets the tails and one other window at a time.
+    busy = any(
+        job.in_flight and job.window not in (None, meeting.runs[job.run].tail)
+        for job in meeting.jobs
+    )
     for run in meeting.runs:
         for window in run.unsettled:
-            if (run.index, window) not in registered:
+            earlier = registered.get((run.index, window))
+            if earlier and (earlier.in_flight or earlier.kind is Kind.FINALIZE):
+                continue
+            if window != run.tail:
+                if busy:
+                    continue
+                busy = True
+            if earlier:
+                earlier.kind = Kind.FINALIZE  # It keeps its counts, so what was spent stays spent.
+                jobs.send(turn, earlier)
+            else:
                 jobs.start(turn, windows.window_job(run, window, Kind.FINALIZE))
 
 

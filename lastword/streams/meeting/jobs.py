@@ -147,6 +147,7 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
                 **ids,
                 windows=[run.windows for run in meeting.runs],
                 lost=meeting.lost_windows,
+                redone=[window for run in meeting.runs for window in run.redone],
                 erased=meeting.erased,
             )
         case Kind.WINDOW | Kind.FINALIZE:

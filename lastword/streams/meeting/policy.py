@@ -21,7 +21,7 @@ class Policy:
     idle_meeting_ms: int
     audio_alert_ms: int
     max_audio_age_ms: int | None
-    upload_windows_at_once: int
+    windows_at_once: int
     diarizer: str
     speakers_wait_ms: int
     llm_retry_ms: int
@@ -46,7 +46,7 @@ class Policy:
             idle_meeting_ms=ms(settings.idle_meeting_s),
             audio_alert_ms=ms(settings.audio_alert_s),
             max_audio_age_ms=ms(settings.max_audio_age_s) if settings.max_audio_age_s else None,
-            upload_windows_at_once=settings.upload_windows_at_once,
+            windows_at_once=settings.windows_at_once,
             diarizer=settings.diarizer,
             speakers_wait_ms=ms(settings.speakers_wait_s),
             llm_retry_ms=ms(settings.llm_retry_s),

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Self
 
 from lastword.schemas.commands import MeetingStatus
-from lastword.schemas.events import WindowRef
+from lastword.schemas.events import WindowRef, WindowRevision
 from lastword.schemas.vocabulary import (
     Abandonment,
     Failure,
@@ -68,6 +68,7 @@ class Run:
     windows: int = 0
     unsettled: list[int] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)  # Settled as gaps.
+    redone: list[WindowRevision] = field(default_factory=list)  # Older transcripts are void.
 
     @property
     def is_open(self) -> bool:
@@ -88,6 +89,10 @@ class Run:
     @property
     def chunks(self) -> int:
         return sum(stretch.last_seq - stretch.first_seq + 1 for stretch in self.stretches)
+
+    @property
+    def may_flush(self) -> bool:
+        return self.last_seq is None and not self.is_upload
 
     @property
     def lacks_last_chunks(self) -> bool:
@@ -111,6 +116,9 @@ class Meeting:
     active_at_ms: int
     first_audio_at_ms: int | None = None
     ended_at_ms: int | None = None
+    outage_over_at_ms: int | None = (
+        None  # When a recorder could last send again, as far as is known.
+    )
     sealed: bool = False
     erased: bool = False
     audio_overdue: bool = False

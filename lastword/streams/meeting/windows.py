@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import ceil, inf
 
 from lastword.schemas.commands import EDGE_ZONE_MS
-from lastword.schemas.events import WindowTranscribed
+from lastword.schemas.events import WindowRevision, WindowTranscribed
 from lastword.streams.meeting import jobs, speakers
 from lastword.streams.meeting.row import Job, Kind, Meeting, Run
 from lastword.streams.meeting.stretches import Stretch, holes, merged
@@ -19,25 +19,33 @@ def add_audio(meeting: Meeting, run: Run, audio: Stretch) -> None:
     stretches = merged(run.stretches, audio)
     if stretches == run.stretches or len(stretches) > MAX_STRETCHES:
         return
-    old_tail, old_end = run.tail, (run.highest_seq, run.end_ms)
+    old_end = run.highest_seq, run.end_ms
     run.stretches = stretches
-    run.windows = max(1, ceil(run.end_ms / meeting.window_ms))
+    count = max(1, ceil(run.end_ms / meeting.window_ms))
 
     touched: set[int] = set()
     if (run.highest_seq, run.end_ms) != old_end:
-        touched.update(range(max(0, old_tail), run.windows))
+        touched.update(range(max(0, run.tail), count))
     if audio.start_ms is not None and audio.end_ms is not None:
-        last = min(run.tail, (audio.end_ms - 1 + _edge_zone_ms(meeting)) // meeting.window_ms)
+        last = min(count - 1, (audio.end_ms - 1 + _edge_zone_ms(meeting)) // meeting.window_ms)
         touched.update(range(audio.start_ms // meeting.window_ms, last + 1))
     unsettle(meeting, run, touched)
+    run.windows = count
 
 
 def unsettle(meeting: Meeting, run: Run, windows: Iterable[int]) -> None:
     """Work on these windows' earlier revisions no longer counts."""
     windows = set(windows)
     run.revision += 1
+    outdated = [job for job in meeting.jobs if job.run == run.index and job.window in windows]
+    meeting.jobs = [job for job in meeting.jobs if job not in outdated]
+
+    unsent = set(run.unsettled) - {job.window for job in outdated}
+    redone = sorted(window for window in windows - unsent if window < run.windows)
+    run.redone = [known for known in run.redone if known.window not in redone] + [
+        WindowRevision(run=run.index, window=window, revision=run.revision) for window in redone
+    ]
     run.unsettled = sorted({*run.unsettled, *windows})
-    meeting.jobs = [j for j in meeting.jobs if not (j.run == run.index and j.window in windows)]
 
 
 def settle(turn: Turn, result: WindowTranscribed) -> None:
@@ -60,9 +68,8 @@ def send_complete_windows(turn: Turn, run: Run) -> None:
     """A window goes when its audio is complete. One with a hole does not hold up later ones."""
     meeting = turn.meeting
     own_jobs = [job for job in meeting.jobs if job.run == run.index and job.window is not None]
-    # Uploads take turns, and a long one does not fill the queue or the row.
-    room = turn.policy.upload_windows_at_once if run.is_upload else inf
-    room -= sum(job.in_flight for job in own_jobs)
+    # With a backlog, meetings take turns, and a long one fills neither the queue nor the row.
+    room = turn.policy.windows_at_once - sum(job.in_flight for job in own_jobs)
     missing = list(holes(run.stretches))
     registered = {job.window for job in own_jobs}
 
