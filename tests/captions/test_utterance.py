@@ -65,3 +65,11 @@ def test_korean_is_captioned_in_korean(network, corpus):
         row = next(csv.DictReader(file, delimiter="\t"))
     hearing = hear(network, read_samples(corpus / "korean" / row["path"]), None, {"en": 60_000})
     assert row["text"].split()[-1] in words(hearing)
+
+
+def test_real_noises_get_no_captions(network, corpus):
+    samples, open_ms = read_samples(corpus / "no-speech.webm"), 0
+    for end in range(RATE, len(samples), RATE):
+        hearing = hear(network, samples[open_ms * RATE // 1000 : end], None, {})
+        assert hearing.captions == []
+        open_ms += hearing.open_ms
