@@ -23,12 +23,13 @@ class PipelineDiarizer:
             import torch
             from pyannote.audio import Pipeline
 
-        cache_dir = settings.cache_dir / "models"
         try:
-            self._pipeline: Any = Pipeline.from_pretrained(config, cache_dir=cache_dir)
+            pipeline = Pipeline.from_pretrained(config, cache_dir=settings.cache_dir / "models")
         except Exception as error:  # A configuration can name any class, so anything can be raised.
             raise source.load_error(error) from error
-        self._pipeline.to(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+        assert pipeline is not None  # Only a hub id can give None, and this is a file.
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._pipeline: Any = pipeline.to(device)
 
     def diarize(
         self, file: BinaryIO, speakers: int | None, progress: Callable[[], None]
