@@ -1,5 +1,7 @@
 """A walk through every screen, in whichever language the page is in."""
 
+from urllib.parse import urlsplit
+
 from lastword.schemas.minutes import Item, Minutes, Source
 from lastword.schemas.vocabulary import MinutesProblem, Service, State
 from tests.browser.seeding import LINES, MINUTES, seed
@@ -84,12 +86,20 @@ def walk(page, stack, lines=LINES, minutes=MINUTES):
     choose("record.pause")
     page.locator(".recorder.paused").wait_for()
     yield "paused"
-    choose("record.end")
-    page.locator(".stages").wait_for()
-
-    page.goto("/meetings/none")
+    choose("record.resume")
+    page.locator(".recorder.recording").wait_for()
+    page.context.set_offline(True)
+    page.locator(".safety.behind").wait_for()
+    yield "offline"
+    page.context.request.delete(f"/api{urlsplit(page.url).path}")
+    page.context.set_offline(False)
     page.locator(".alone").wait_for()
-    yield "not-found"
+    page.locator(".stranded .note").wait_for()
+    yield "erased"
+    choose("stranded.discard")
+    yield "discard"
+    press(page.get_by_role("dialog"), say("stranded.discard"))
+    page.locator(".stranded .note").wait_for(state="hidden")
 
     page.context.clear_cookies()
     page.goto("/?token=wrong")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lastword.schemas.minutes import Item, Minutes, Source
-from lastword.schemas.vocabulary import State
+from lastword.schemas.vocabulary import Service, State
 from tests.api import Meeting
 from tests.browser.screens import press
 from tests.browser.seeding import seed, set_status
@@ -161,7 +161,7 @@ def test_a_hidden_tab_says_that_the_minutes_are_ready(stack, visit):
 
 def test_the_page_says_what_became_of_the_audio_and_exports_in_local_time(visit):
     gap = {"start_ms": 10_000, "end_ms": 25_000, "cause": "audio_missing"}
-    page, meeting = visit({"timezone_id": "Asia/Seoul"}, gaps=[gap], windows_abandoned=2)
+    page, _ = visit({"timezone_id": "Asia/Seoul"}, gaps=[gap], windows_abandoned=2)
 
     statement = page.get_by_role("region", name="What became of the audio")
     expect(statement).to_contain_text("The audio was deleted on")
@@ -174,7 +174,38 @@ def test_the_page_says_what_became_of_the_audio_and_exports_in_local_time(visit)
         page.get_by_role("link", name="Plain text").click()
     assert " KST" in download.value.path().read_text(encoding="utf-8")
 
+
+def test_overdue_audio_is_explained_and_its_owner_can_delete_it_anyway(visit):
+    held = {"transcript_complete": False, "audio_deleted_at_ms": None, "audio_overdue": True}
+    page, meeting = visit(state=State.ENDED, waiting_for=Service.RECOGNISER, **held)
+    expect(page.locator(".notices")).to_contain_text("The recogniser is not working.")
+
+    press(page, "Delete it anyway")
+    with page.expect_response(f"**{meeting.path}/audio") as answer:
+        press(page, "Delete the audio")
+
+    assert answer.value.status == 202
+
+
+def test_a_line_goes_to_a_speaker_who_was_not_told_apart(visit):
+    page, _ = visit(names=[], its_minutes=None)
+
+    page.locator(".line p").first.click()
+    page.get_by_label("Speaker", exact=True).select_option(label="Someone else…")
+    press(page, "Save")
+    page.get_by_role("dialog").get_by_label("Name").fill("Guest")
+    press(page, "Add speaker")
+
+    expect(page.locator(".line .who")).to_have_text(["Guest"])
+
+
+def test_a_meeting_with_speakers_is_erased(visit):
+    page, meeting = visit()
+
     press(page, "Erase")
-    press(page, "Erase for good")
+    with page.expect_response(f"**{meeting.path}") as answer:
+        press(page, "Erase for good")
+
+    assert answer.value.status == 204
     expect(page.get_by_role("heading", name="Start a meeting")).to_be_visible()
     assert meeting.call("GET").status_code == 404

@@ -36,6 +36,7 @@ export function audioStatement(open, meeting) {
               "li",
               null,
               h("span.time", null, `${position(start_ms)}–${position(end_ms)}`),
+              " ",
               t(`gap.${cause}`, { length: duration(end_ms - start_ms) }),
             ),
           ),

@@ -1,7 +1,7 @@
 /** @import { Meeting, Segment } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { call, report } from "../api.js";
-import { editor, field, select } from "../ui/controls.js";
+import { editor, field, fieldsOf, select } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { redraw, redrawAndFocus } from "../ui/draw.js";
@@ -14,7 +14,7 @@ const SOMEONE_ELSE = "new";
 /** Moving on to another line saves the one in hand. @param {OpenMeeting} open @param {string} lineId */
 export async function editLine(open, lineId) {
   const form = document.querySelector(".line form");
-  if (form instanceof HTMLFormElement && !(await save(open, form))) return;
+  if (form instanceof HTMLFormElement && !(await save(open, fieldsOf(form)))) return;
   open.editedLine = open.currentLine = lineId;
   open.highlighted = [];
   redraw();
@@ -28,7 +28,6 @@ export function lineEditor(open, meeting, line) {
     open.currentLine = line.id;
     redrawAndFocus(handleOf(line.id));
   };
-  const form = () => /** @type {HTMLFormElement} */ (document.querySelector(".line form"));
   /** @type {[string, string][]} */
   const choices = [...everyone(meeting), [SOMEONE_ELSE, t("speakers.someoneElse")]];
   if (!line.speaker) choices.unshift(["", t("speakers.nobody")]);
@@ -38,15 +37,17 @@ export function lineEditor(open, meeting, line) {
   });
   const box = { name: "text", maxlength: 4000, lang: line.language };
   return editor(
-    { save: async () => (await save(open, form())) && cancel(), cancel, beside },
+    { save: async (typed) => (await save(open, typed)) && cancel(), cancel, beside },
     h("textarea", { ...box, "aria-label": t("transcript.text") }, line.text),
   );
 }
 
-/** Resolves with whether the form may close. @param {OpenMeeting} open @param {HTMLFormElement} form */
-async function save(open, form) {
+/**
+ * Resolves with whether the form may close.
+ * @param {OpenMeeting} open @param {Record<string, string>} typed
+ */
+async function save(open, typed) {
   const line = open.lines.get(open.editedLine ?? "");
-  const typed = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
   const speaker = typed.speaker === SOMEONE_ELSE ? await addSpeaker(open) : typed.speaker;
   if (!line || speaker === undefined) return false;
   const edit = {

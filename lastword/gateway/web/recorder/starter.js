@@ -40,7 +40,12 @@ export function starter() {
   return h(
     "section.card.starter",
     null,
-    h("div.pitch", null, h("h1", null, t("record.title")), h("p.muted", null, t("record.promise"))),
+    h(
+      "div.pitch",
+      null,
+      h("h1", null, t(busy ? "record.underWay" : "record.title")),
+      h("p.muted", null, t("record.promise")),
+    ),
     busy
       ? h("a.button.large", { href: pathOf(busy.meetingId) }, t("record.return"))
       : button(t("record.start"), start, {

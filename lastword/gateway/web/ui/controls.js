@@ -33,11 +33,26 @@ export function note(tone, ...children) {
   return h("div.note", { class: tone }, icon("alert"), h("div", null, children));
 }
 
-/** A form's `onsubmit`. @param {(fields: Record<string, string>) => unknown} save */
+/** @param {HTMLFormElement} form */
+export function fieldsOf(form) {
+  return /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
+}
+
+/**
+ * A form's `onsubmit`. A second Enter does not save twice.
+ * @param {(fields: Record<string, string>) => unknown} save
+ */
 export function submitting(save) {
-  return (/** @type {SubmitEvent & {target: HTMLFormElement}} */ event) => {
+  return async (/** @type {SubmitEvent & {target: HTMLFormElement}} */ event) => {
     event.preventDefault();
-    save(/** @type {Record<string, string>} */ (Object.fromEntries(new FormData(event.target))));
+    const form = event.target;
+    if (form.hasAttribute("aria-busy")) return;
+    form.setAttribute("aria-busy", "true");
+    try {
+      await save(fieldsOf(form));
+    } finally {
+      form.removeAttribute("aria-busy");
+    }
   };
 }
 

@@ -4,9 +4,9 @@ export default {
   close: "Close",
   dismiss: "Dismiss",
   edited: "edited",
-  "unit.hours": "{count} h",
-  "unit.minutes": "{count} min",
-  "unit.seconds": "{count} s",
+  "unit.hours": "{count}\u00a0h",
+  "unit.minutes": "{count}\u00a0min",
+  "unit.seconds": "{count}\u00a0s",
 
   "error.0": "The server cannot be reached.",
   "error.401": "That token is not right.",
@@ -36,6 +36,7 @@ export default {
   "upload.cancel": "Cancel the upload",
 
   "record.title": "Start a meeting",
+  "record.underWay": "A meeting is under way",
   "record.promise": "It is transcribed to the last word. Then the audio is deleted.",
   "record.start": "Record",
   "record.pause": "Pause",
@@ -193,7 +194,7 @@ export default {
 
   "transcript.title": "Transcript",
   "transcript.hint": "Select a line to correct it",
-  "transcript.citeHint": "Select the lines that support the item",
+  "transcript.citeHint": "Select the lines to cite",
   "transcript.soon": "Words appear here as people speak.",
   "transcript.coming": "The transcript is on its way.",
   "transcript.none": "There is no transcript.",

@@ -37,6 +37,7 @@ const words = {
   "upload.cancel": "올리기 취소",
 
   "record.title": "회의 시작하기",
+  "record.underWay": "회의를 녹음하고 있습니다",
   "record.promise": "마지막 한마디까지 받아 적은 뒤, 음성은 삭제합니다.",
   "record.start": "녹음",
   "record.pause": "일시 정지",
