@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Node only checks the page. Nothing is built with it, and running Lastword does not need it.
+PAGE_TOOLS := $(if $(shell command -v npm),node_modules/.installed)
 
 .PHONY: install run test check bench constraints schemas
 
@@ -13,17 +15,22 @@ $(BIN)/uv:
 	$(BIN)/uv pip install --python $(BIN)/python --constraints constraints.txt --editable '.[dev]'
 	touch $@
 
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
+
 run: install
 	$(BIN)/lastword up
 
-test: install
+test: install $(PAGE_TOOLS)
 	$(BIN)/pytest
 
-check: install
+check: install $(PAGE_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(if $(PAGE_TOOLS),npm run --silent check,@echo "Node is not installed, so the JavaScript was not checked.")
 
 bench: install
 	$(BIN)/python -m benchmarks.stack $(RECORDINGS)

@@ -26,7 +26,8 @@ class Saboteur:
         self.check()
         self.before(progress)
         end_ms = len(samples) // 16
-        return Heard([Line(0, end_ms, "Heard.", "en", (Word(0, end_ms, "Heard."),))], [])
+        line = Line(0, end_ms, "Heard.", "en", (Word(0, end_ms, "Heard."),))
+        return Heard([line] if end_ms else [], [])
 
     def check(self):
         if self.broken:

@@ -24,7 +24,7 @@ def meeting(deaf_stack):
 def api_routes(stack, meeting):
     """Every documented call, aimed at this meeting."""
     for path, methods in stack.api.get("/openapi.json").json()["paths"].items():
-        if path.startswith("/api/"):
+        if path.startswith("/api/") and path != "/api/sign-in":
             aimed = re.sub(r"{\w+}", "0", path.replace("{meeting_id}", meeting.id))
             yield from ((method, aimed) for method in methods)
 

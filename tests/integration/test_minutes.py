@@ -126,7 +126,10 @@ def test_renaming_and_merging_speakers_changes_the_minutes_with_no_model_call(st
     assert "Ravi: I will do it." in meeting.export("txt")
     assert len(chat.requests) == calls
     assert meeting.call("POST", f"/speakers/{second}/merge", into=first).status_code == 404
-    assert "Ravi" in stack.api.create().do("GET", "/speakers")["known_names"]
+    another = stack.api.create()
+    assert "Ravi" in another.do("GET", "/speakers")["known_names"]
+    meeting.do("DELETE")
+    assert "Ravi" not in another.do("GET", "/speakers")["known_names"]
 
 
 def test_an_edit_after_confirming_returns_to_review_and_is_listed(stack, chat):

@@ -66,7 +66,9 @@ def test_erasing_drops_all_work_and_deletes_at_any_stage(stage):
 
     scene.happen(events.MeetingErased)
     assert scene.alerts() == []
-    assert scene.one(DeleteAudio).erased
+    deletion = scene.one(DeleteAudio)
+    assert deletion.erased
+    scene.beat(deletion)
     scene.happen(events.AudioDeleted)
     scene.record(range(30))
     scene.happen(events.MinutesRequested, request=1)

@@ -18,7 +18,8 @@ CREATE TABLE speakers (
 ALTER TABLE segments
     ADD speaker text,
     ADD edited  boolean NOT NULL DEFAULT false,
-    ADD FOREIGN KEY (meeting_id, speaker) REFERENCES speakers;
+    -- Deferred, since erasing a meeting can reach its speakers before its segments.
+    ADD FOREIGN KEY (meeting_id, speaker) REFERENCES speakers DEFERRABLE INITIALLY DEFERRED;
 
 CREATE TABLE minutes (
     meeting_id text PRIMARY KEY REFERENCES meetings ON DELETE CASCADE,

@@ -87,8 +87,9 @@ def finalize(turn: Turn) -> None:
     registered = {(job.run, job.window): job for job in meeting.jobs}
     # This queue goes ahead of live meetings, so it gets the tails and one other window at a time.
     busy = any(
-        job.in_flight and job.window not in (None, meeting.runs[job.run].tail)
+        job.in_flight and job.window != meeting.runs[job.run].tail
         for job in meeting.jobs
+        if job.window is not None
     )
     for run in meeting.runs:
         for window in run.unsettled:
