@@ -44,17 +44,19 @@ def assert_whole(stack, meeting, seconds=6):
 
 
 def published(stack, topic, meeting_id):
-    settings = stack.settings
-    config = {"bootstrap.servers": settings.kafka_servers, "enable.partition.eof": True}
-    found, unfinished = [], settings.kafka_partitions
-    with closing(Consumer(config | {"group.id": "tests", "enable.auto.commit": False})) as consumer:
-        name = settings.kafka_prefix + topic
-        consumer.assign([TopicPartition(name, n, OFFSET_BEGINNING) for n in range(unfinished)])
-        while unfinished:
-            if (delivery := consumer.poll(30)).error():
-                unfinished -= 1
-            elif (delivery.key() or b"").decode().split("/")[0] == meeting_id:
-                found.append(decode(delivery.value(), Message))
+    """What the topic holds for this meeting now."""
+    settings, found = stack.settings, []
+    config = {"bootstrap.servers": settings.kafka_servers, "group.id": "tests"}
+    with closing(
+        Consumer(config | {"enable.auto.commit": False, "fetch.wait.max.ms": 5})
+    ) as reader:
+        for number in range(settings.kafka_partitions):
+            partition = TopicPartition(settings.kafka_prefix + topic, number, OFFSET_BEGINNING)
+            reader.assign([partition])
+            for _ in range(*reader.get_watermark_offsets(partition)):
+                delivery = reader.poll(30)
+                if (delivery.key() or b"").decode().split("/")[0] == meeting_id:
+                    found.append(decode(delivery.value(), Message))
     return found
 
 
