@@ -87,7 +87,6 @@ def export_meeting(
     headers = {
         "Content-Disposition": exports.content_disposition(export, format),
         "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "no-store",
     }
     return Response(exports.render(export, format, tz), 200, headers, exports.media_type(format))
 

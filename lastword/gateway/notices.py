@@ -98,10 +98,10 @@ def about_transcript(
         yield Notice(code="audio_abandoned", message=message, facts={"cause": status.abandonment})
     for problem in filter(None, (run.upload_problem for run in runs)):
         yield Notice(code=problem, message=UPLOAD_PROBLEMS[problem])
-    if runs and runs[-1].last_seq is None and not runs[-1].upload_key:
+    if any(run.last_seq is None and not run.upload_key for run in runs):
         yield Notice(
             code="end_unconfirmed",
-            message="The recorder never named its last chunk, so the end may be missing.",
+            message="A recorder never named its last chunk, so the end of its run may be missing.",
         )
     if gaps:
         yield Notice(

@@ -27,7 +27,7 @@ def open_run(meeting_id: MeetingId, new: NewRun, services: Backend) -> OpenedRun
     """Start or resume recording."""
     audio.check_mime_type(new.mime_type)
     with change(services, meeting_id) as db:
-        return OpenedRun(run=runs.open_next(db, meeting_id, new.mime_type))
+        return OpenedRun(run=runs.open_next(db, meeting_id, new.mime_type, new.age_ms))
 
 
 @router.put(

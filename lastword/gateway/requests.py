@@ -45,6 +45,9 @@ class MeetingEdit(BaseModel):
 
 class NewRun(BaseModel):
     mime_type: Line = Field(examples=["audio/webm;codecs=opus"])
+    age_ms: int = Field(
+        0, ge=0, le=10**13, description="How long ago it began, as when it began offline."
+    )
 
 
 class LastChunk(BaseModel):

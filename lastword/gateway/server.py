@@ -25,6 +25,7 @@ from lastword.gateway import (
     tickets,
     watch_socket,
 )
+from lastword.gateway.caching import keep_api_out_of_caches
 from lastword.gateway.errors import handle_errors
 from lastword.gateway.hub import Hub
 from lastword.gateway.ingest import Ingest
@@ -96,6 +97,7 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.include_router(recording_socket.router)
     add_pages(app)
     app.add_middleware(_limit_json)
+    app.add_middleware(keep_api_out_of_caches)
     handle_errors(app)
     return app
 

@@ -1,7 +1,7 @@
 """Runs: at most one is open, and an ended meeting never records again."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
 
@@ -60,11 +60,12 @@ def next_index(db: Connection, meeting_id: str) -> int:
     return len(runs)
 
 
-def open_next(db: Connection, meeting_id: str, mime_type: str) -> int:
+def open_next(db: Connection, meeting_id: str, mime_type: str, age_ms: int = 0) -> int:
     run = next_index(db, meeting_id)
     db.execute(
-        "INSERT INTO runs (meeting_id, run, mime_type, open) VALUES (%s, %s, %s, true)",
-        [meeting_id, run, mime_type],
+        """INSERT INTO runs (meeting_id, run, mime_type, open, started_at)
+           SELECT id, %s, %s, true, greatest(now() - %s, created_at) FROM meetings WHERE id = %s""",
+        [run, mime_type, timedelta(milliseconds=age_ms), meeting_id],
     )
     outbox.add(db, RunOpened(meeting_id=meeting_id, run=run))
     return run

@@ -3,6 +3,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import numpy as np
@@ -94,6 +95,25 @@ def test_an_end_that_no_recorder_confirms_says_so(meeting, recogniser):
     meeting.record(hum(2))
     meeting.do("POST", "/end")
     assert notices(meeting.finished()) == ["end_unconfirmed"]
+
+
+def test_a_run_that_was_taken_over_and_never_confirmed_says_so(meeting, recogniser):
+    chunks = hum(2)
+    meeting.do("POST", f"/runs/{meeting.record(chunks)}/close")
+    meeting.record(chunks)
+    meeting.end(chunks)
+    assert notices(meeting.finished()) == ["end_unconfirmed"]
+
+
+def test_a_run_starts_as_long_ago_as_its_recorder_says_but_not_before_its_meeting(meeting):
+    def started_at(age_ms):
+        run = meeting.do("POST", "/runs", mime_type=WEBM, age_ms=age_ms)["run"]
+        closed = meeting.do("POST", f"/runs/{run}/close", last_seq=-1)
+        return datetime.fromisoformat(closed["runs"][run]["started_at"])
+
+    assert started_at(10**13) == datetime.fromisoformat(meeting.get()["created_at"])
+    asked_at, age = datetime.now(UTC), timedelta(milliseconds=2)
+    assert asked_at <= started_at(2) + age <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize("jump_ms", [3_600_000, 100 * 3_600_000])
