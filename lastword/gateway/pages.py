@@ -54,19 +54,19 @@ def home(
 ) -> Response:
     """With a token, trade it for a cookie and get it out of the address bar."""
     if token is None:
-        return page()
+        return page(request)
     response = RedirectResponse(then, 303, HEADERS | {"Cache-Control": "no-store"})
     try:
         auth.sign_in(auth.Credentials(token=token), request, response)
     except HTTPException as refusal:
-        return HTMLResponse(_document(), refusal.status_code, HEADERS)
+        return HTMLResponse(_document_for(request), refusal.status_code, HEADERS)
     return response
 
 
 @router.get("/meetings/{meeting_id}")
-def page() -> Response:
+def page(request: Request) -> Response:
     """The same for everyone: what it shows comes from the API, which asks who is calling."""
-    return HTMLResponse(_document(), headers=HEADERS)
+    return HTMLResponse(_document_for(request), headers=HEADERS)
 
 
 class _VersionedFiles(StaticFiles):
@@ -88,8 +88,12 @@ def _version() -> str:
     return digest.hexdigest()[:12]
 
 
+def _document_for(request: Request) -> str:
+    return _document(request.app.state.services.settings.max_upload_bytes)
+
+
 @cache
-def _document() -> str:
+def _document(max_upload_bytes: int) -> str:
     """It names every module, so that a first visit need not find them one import at a time."""
     static = f"/static/{_version()}"
     modules = "\n".join(
@@ -97,4 +101,4 @@ def _document() -> str:
         for path in sorted(WEB.rglob("*.js"))
     )
     template = Template((WEB / "index.html").read_text(encoding="utf-8"))
-    return template.substitute(static=static, modules=modules)
+    return template.substitute(static=static, modules=modules, max_upload_bytes=max_upload_bytes)

@@ -47,6 +47,7 @@ def test_the_policy_is_strict_and_only_this_versions_files_are_cached(visitor):
     script = re.search(r'src="(.*?)"', document.text)[1]
     assert "immutable" in visitor.get(script).headers["cache-control"]
     assert visitor.get("/static/another/main.js").headers["cache-control"] == "no-store"
+    assert visitor.get("/api/meetings").headers["cache-control"] == "no-store"
     assert "swagger" in visitor.get("/docs").text
 
 
@@ -89,6 +90,14 @@ def test_both_languages_have_words_for_everything_and_the_choice_is_kept(stack, 
     page.reload()
     expect(notice).to_have_text(english["notice.minutes_quota"] + "Top it up.")
     expect(page.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_the_page_works_with_local_storage_turned_off(page):
+    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error() }})")
+    page.reload()
+    page.get_by_label("Spoken language").select_option("de")
+    press(page, "한국어")
+    expect(page.locator("html")).to_have_attribute("lang", "ko")
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="`npm install` has not brought axe-core")

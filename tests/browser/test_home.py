@@ -66,6 +66,25 @@ def test_a_file_that_is_not_audio_is_refused_and_leaves_no_meeting(stack, page):
     eventually(lambda: "Shopping" not in stack.api.get("/api/meetings").text)
 
 
+def test_a_file_past_the_limit_and_a_folder_are_refused_before_anything_is_sent(stack, page):
+    sent = []
+    page.on("request", lambda it: it.method != "GET" and sent.append(it.url))
+    page.get_by_role("button", name="Upload a file").wait_for()
+    page.evaluate(
+        """(size) => {
+            const [large, folder] = [new File(["a"], "Large.mp4"), new File([], "Folder")];
+            Object.defineProperty(large, "size", { value: size });
+            folder.arrayBuffer = () => Promise.reject(new DOMException("", "NotFoundError"));
+            const dataTransfer = { types: ["Files"], files: [large, folder] };
+            dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }));
+        }""",
+        stack.settings.max_upload_bytes + 1,
+    )
+
+    expect(page.locator(".uploads .problem")).to_contain_text(["at most 4,096 MB", "folder"])
+    assert sent == []
+
+
 def test_the_list_is_paged_and_a_recording_survives_browsing_it(stack, open_page):
     for number in range(21):
         seed(stack, f"Number {number}.", count=1, its_minutes=None)

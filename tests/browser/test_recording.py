@@ -88,6 +88,7 @@ def test_pause_resume_and_end_with_the_network_cut_arrive_after_a_reload(stack, 
         press_in_mid_sentence(page, "Pause")
         button(page, "Resume").click()
         press_in_mid_sentence(page, "End")
+        expect(page.locator(".recorder.ending")).to_be_visible()
         eventually(lambda: stored(page)["ends"])
         assert [run["open"] for run in meeting.get()["runs"]] == [True]
 

@@ -190,7 +190,7 @@ def test_a_chunk_that_is_always_refused_is_kept_and_the_rest_goes_on(open_page, 
     page.evaluate(NO_SOCKETS)
     page.route("**/chunks/1", lambda route: route.fulfill(status=413))
     page.evaluate("recorder.start()")
-    until(page, "recorder.safeMs > 1500")
+    until(page, "recorder.safeMs > 1500 && recorder.problem === 'audio_refused'")
     page.evaluate("recorder.pause()")
     until(page, "recorder.delivered")
     assert meeting.get()["state"] == "paused"

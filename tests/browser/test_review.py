@@ -40,6 +40,21 @@ def test_speakers_are_named_merged_and_confirmed(stack, visit):
     assert set(page.locator(".line .who").all_text_contents()) == {"Finance", "Legal"}
 
 
+def test_confirm_saves_what_is_being_typed_first(visit):
+    page, meeting = visit()
+    page.locator(".line p").first.click()
+    page.get_by_label("What was said").fill("Corrected.")
+    press(page, "Rename")
+    page.get_by_label("Title", exact=True).fill("Renamed")
+
+    press(page, "Confirm")
+
+    expect(page.locator(".now")).to_have_text("Confirmed")
+    export = meeting.export()
+    assert (export["segments"][0]["text"], export["title"]) == ("Corrected.", "Renamed")
+    assert (export["state"], export["changes"]) == ("confirmed", [])
+
+
 def test_evidence_is_followed_and_a_line_corrected_by_keyboard(visit):
     far = Minutes(Source.MODEL, "en", summary=[Item("Far down.", ["line-500", "line-501"])])
     page, meeting = visit(count=600, its_minutes=far)

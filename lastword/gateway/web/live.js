@@ -3,6 +3,9 @@
 /** @typedef {{start_ms: number, end_ms: number, text: string}} Caption */
 /** @typedef {{type: "changed" | "alive"} | {type: "captions", captions: Caption[]}} Message */
 
+import { Refused } from "./answers.js";
+import { openSocket } from "./recording/index.js";
+
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5_000;
 const SILENCE_MS = 25_000; // The gateway says something every 10 s.
@@ -20,7 +23,6 @@ const SILENCE_MS = 25_000; // The gateway says something every 10 s.
 export function watchMeeting(id, { onChange, onCaptions }) {
   const stopping = new AbortController();
   const { signal } = stopping;
-  const path = `/api/meetings/${encodeURIComponent(id)}`;
   let retryMs = FIRST_RETRY_MS;
   let changed = false;
   let delivering = false;
@@ -52,13 +54,10 @@ export function watchMeeting(id, { onChange, onCaptions }) {
   }
 
   /**
-   * @param {string} ticket
+   * @param {WebSocket} socket
    * @returns {Promise<void>} Settles when the socket is lost.
    */
-  function listen(ticket) {
-    const url = new URL(`${path}/watch`, location.href);
-    url.protocol = url.protocol.replace("http", "ws");
-    const socket = new WebSocket(url, ["lastword", `ticket.${ticket}`]);
+  function listen(socket) {
     const lost = new AbortController();
     const whileOpen = { signal: lost.signal };
     const drop = () => lost.abort();
@@ -93,17 +92,14 @@ export function watchMeeting(id, { onChange, onCaptions }) {
   async function follow() {
     while (!signal.aborted) {
       try {
-        const answer = await fetch(`${path}/tickets`, {
-          method: "POST",
-          signal: AbortSignal.timeout(SILENCE_MS),
-        });
+        const socket = await openSocket(id, "watch");
+        if (signal.aborted) return socket.close();
+        await listen(socket);
+      } catch (error) {
+        const status = error instanceof Refused ? error.status : 0;
         // Erased, or signed out: the page finds out which when it reads the meeting.
-        if (answer.status === 404 || answer.status === 401) receive({ type: "changed" });
-        if (answer.status === 404) return;
-        const { ticket } = await answer.json();
-        if (answer.ok && !signal.aborted) await listen(ticket);
-      } catch {
-        // Offline, or the gateway is restarting.
+        if (status === 404 || status === 401) receive({ type: "changed" });
+        if (status === 404) return;
       }
       // At random, so that a gateway's pages do not all come back in the same instant.
       await new Promise((resolve) => setTimeout(resolve, retryMs * (0.5 + Math.random())));

@@ -7,8 +7,9 @@ import { meetingScreen } from "./meeting/index.js";
 import { OpenMeeting } from "./meeting/open-meeting.js";
 import { unseenNews } from "./ready.js";
 import { recordingLink, recordingSign } from "./recorder/elsewhere.js";
+import { signedOutPanel } from "./recorder/panel.js";
+import { recover } from "./recorder/recorders.js";
 import { strandedOffers } from "./recorder/stranded.js";
-import { resumeUploads } from "./recording/index.js";
 import { signInScreen } from "./sign-in.js";
 import { button } from "./ui/controls.js";
 import { closeDialog, dialog } from "./ui/dialog.js";
@@ -45,7 +46,7 @@ function onSignedIn() {
 }
 
 function screen() {
-  if (session.signedOut) return signInScreen(onSignedIn);
+  if (session.signedOut) return [signedOutPanel(), signInScreen(onSignedIn)];
   return open ? meetingScreen(open) : homeScreen();
 }
 
@@ -69,7 +70,7 @@ function frame() {
   ];
 }
 
-resumeUploads();
+recover();
 route(arrive);
 load();
 show(frame);

@@ -11,11 +11,13 @@ import { isKey, t } from "./words/index.js";
 /** @type {Map<string, State>} */
 const lastSeen = new Map();
 
-/** @type {{text: string, detail: string, href: string} | null} */
-let unseen = null;
+/** @typedef {{text: string, detail: string, href: string, problem?: boolean}} News */
+
+/** @type {News[]} */
+const unseen = [];
 
 /** What happened while the tab was hidden, for its title. */
-export const unseenNews = () => unseen?.text;
+export const unseenNews = () => (unseen.findLast((news) => news.problem) ?? unseen.at(-1))?.text;
 
 export const anyIsWorking = () => [...lastSeen.values()].some((state) => isWorking({ state }));
 
@@ -28,12 +30,17 @@ export function observe({ id, state, title }) {
   lastSeen.set(id, state);
   const key = `ready.${state}`;
   if (before === state || before === "confirmed" || !isKey(key)) return;
-  const news = { text: t(key), detail: title, href: pathOf(id) };
+  tell({ text: t(key), detail: title, href: pathOf(id) });
+}
+
+/** @param {News} news */
+export function tell(news) {
   if (!document.hidden) return toast(news);
-  unseen = news;
+  unseen.push(news);
+  redraw();
   if (globalThis.Notification?.permission !== "granted") return;
   try {
-    new Notification(news.text, { body: title, tag: id }).onclick = () => {
+    new Notification(news.text, { body: news.detail, tag: news.href }).onclick = () => {
       focus();
       navigate(news.href);
     };
@@ -49,7 +56,5 @@ export function notifyButton() {
 }
 
 document.addEventListener("visibilitychange", () => {
-  if (document.hidden || !unseen) return;
-  toast(unseen);
-  unseen = null;
+  if (!document.hidden) unseen.splice(0).forEach(toast);
 });

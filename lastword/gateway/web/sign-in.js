@@ -1,4 +1,5 @@
-import { ApiError, call, explain } from "./api.js";
+import { Refused } from "./answers.js";
+import { call, explain } from "./api.js";
 import { field, note, submitting } from "./ui/controls.js";
 import { h } from "./ui/dom.js";
 import { redraw } from "./ui/draw.js";
@@ -6,7 +7,7 @@ import { t } from "./words/index.js";
 
 // The server leaves a token in the address only if it refused it.
 /** @type {unknown} */
-let refusal = new URLSearchParams(location.search).has("token") && new ApiError(401);
+let refusal = new URLSearchParams(location.search).has("token") && new Refused(401);
 if (refusal) history.replaceState(null, "", location.pathname);
 
 /** @param {() => void} onSignedIn */

@@ -1,19 +1,24 @@
 // Files become meetings, one after another. They keep going while the person looks elsewhere.
 
-import { call, explain, report, send } from "../api.js";
+import { call, explain, send } from "../api.js";
 import { preferences } from "../recorder/preferences.js";
 import { button, iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw } from "../ui/draw.js";
 import { icon } from "../ui/icons.js";
 import { meetingInAddress } from "../ui/router.js";
-import { percent } from "../words/format.js";
+import { toast } from "../ui/toasts.js";
+import { megabytes, percent } from "../words/format.js";
 import { t } from "../words/index.js";
 import { refreshList } from "./list.js";
 
 const MAX_TITLE = 200;
+const MAX_BYTES = Number(
+  document.querySelector("[name=max-upload-bytes]")?.getAttribute("content"),
+);
 
-/** @typedef {{key: number, file: File, share: number, stop: AbortController, problem?: unknown}} Upload */
+/** @typedef {{text: string, detail: string}} Reason */
+/** @typedef {{key: number, file: File, share: number, stop: AbortController, problem?: Reason}} Upload */
 
 /** @type {Set<Upload>} */
 const uploads = new Set();
@@ -26,15 +31,39 @@ function add(files) {
   for (const file of files) {
     const upload = { key: added++, file, share: 0, stop: new AbortController() };
     uploads.add(upload);
-    queue = queue.then(() => transfer(upload));
+    const checked = whyNot(file).then((reason) => reason && fail(upload, reason));
+    queue = queue.then(() => checked).then(() => transfer(upload));
   }
+  redraw();
+}
+
+/**
+ * A browser sends the whole file before it looks at the answer, so the page has to refuse first.
+ * @param {File} file @returns {Promise<Reason | null>}
+ */
+async function whyNot(file) {
+  if (file.size > MAX_BYTES) {
+    return { text: t("error.413"), detail: t("upload.limit", { size: megabytes(MAX_BYTES) }) };
+  }
+  // A folder passes for a file until it is read.
+  const start = file.size ? file.slice(0, 1) : file;
+  return start.arrayBuffer().then(
+    () => null,
+    () => ({ text: t("upload.unreadable"), detail: t("upload.notFolders") }),
+  );
+}
+
+/** @param {Upload} upload @param {Reason} reason */
+function fail(upload, reason) {
+  upload.problem = reason;
+  if (meetingInAddress()) toast({ ...reason, problem: true });
   redraw();
 }
 
 /** @param {Upload} upload */
 async function transfer(upload) {
   const { file, stop } = upload;
-  if (stop.signal.aborted) return;
+  if (stop.signal.aborted || upload.problem) return;
   const title = [...file.name.replace(/\.\w+$/, "")].slice(0, MAX_TITLE).join("");
   const onProgress = (/** @type {number} */ share) => {
     upload.share = share;
@@ -47,8 +76,7 @@ async function transfer(upload) {
     await send(`${path}/upload`, file, onProgress, stop.signal);
     uploads.delete(upload);
   } catch (error) {
-    upload.problem = error;
-    if (meetingInAddress()) report(error);
+    fail(upload, explain(error));
     // The failure is already shown, and an empty meeting that stays can be erased by hand.
     if (path) await eraseIfEmpty(path).catch(() => {});
   }
@@ -91,7 +119,7 @@ export function uploadList() {
 function row(upload) {
   const { key, file, share, problem } = upload;
   const status = problem
-    ? h("span.problem", { role: "alert" }, Object.values(explain(problem)).join(" "))
+    ? h("span.problem", { role: "alert" }, `${problem.text} ${problem.detail}`)
     : h(
         "span.facts",
         null,

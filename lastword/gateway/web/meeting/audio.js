@@ -58,7 +58,9 @@ function coverage(meeting) {
   const length_ms = timelineLength_ms(meeting);
   if (!length_ms) return t("audio.none");
   const count = meeting.gaps.length;
-  if (!count) return t("audio.whole", { length: duration(length_ms) });
+  const mayLackAnEnd = meeting.notices.some(({ code }) => code === "end_unconfirmed");
+  if (!count)
+    return t(mayLackAnEnd ? "audio.arrived" : "audio.whole", { length: duration(length_ms) });
   const heard_ms = meeting.gaps.reduce(
     (left, gap) => left - (gap.end_ms - gap.start_ms),
     length_ms,

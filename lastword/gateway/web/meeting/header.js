@@ -3,8 +3,9 @@
 /** @import { Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { existingRecorder } from "../recorder/recorders.js";
+import { forgetMeeting } from "../recording/index.js";
 import { canRecord } from "../states.js";
-import { button, editor, iconButton } from "../ui/controls.js";
+import { button, editor, iconButton, saveEditors } from "../ui/controls.js";
 import { ask, closeDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { redraw, redrawAndFocus } from "../ui/draw.js";
@@ -32,7 +33,7 @@ export function header(open, meeting) {
       "div.row.actions",
       null,
       segments.length > 0 &&
-        button(t("export.action"), () => offerExports(meeting), {
+        button(t("export.action"), async () => (await saveEditors()) && offerExports(meeting), {
           icon: "download",
           class: "small",
         }),
@@ -97,6 +98,7 @@ async function erase(open, { title }) {
   if (!isSure) return;
   await existingRecorder(open.id)?.pause();
   if (!(await open.change("DELETE", ""))) return;
+  void forgetMeeting(open.id);
   navigate("/");
   toast({ text: t("erase.done") });
 }

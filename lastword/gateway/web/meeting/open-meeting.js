@@ -2,7 +2,8 @@
 
 /** @import { Caption, Meeting, Segment, SpeakerChoices } from "../types.js" */
 /** @import { ItemDraft } from "./item-editor.js" */
-import { ApiError, call, report } from "../api.js";
+import { Refused } from "../answers.js";
+import { call, report } from "../api.js";
 import { watchMeeting } from "../live.js";
 import { forget, observe } from "../ready.js";
 import { redraw } from "../ui/draw.js";
@@ -50,7 +51,7 @@ export class OpenMeeting {
   }
 
   get isGone() {
-    return this.problem instanceof ApiError && this.problem.status === 404;
+    return this.problem instanceof Refused && this.problem.status === 404;
   }
 
   refresh() {
@@ -92,7 +93,7 @@ export class OpenMeeting {
       this.#take(meeting);
     } catch (error) {
       this.problem = error;
-      if (this.isGone) forget(this.id);
+      if (this.isGone) this.#forget();
       else this.#retry = setTimeout(() => this.refresh(), RETRY_MS);
     }
     await this.#draw();
@@ -116,12 +117,23 @@ export class OpenMeeting {
     observe(meeting);
   }
 
-  /** A reader at the end of a live transcript is kept there. One who scrolled up is left alone. */
+  #forget() {
+    this.meeting = this.choices = this.draft = null;
+    this.lines = new Map();
+    this.blocks = [];
+    this.captions = [];
+    forget(this.id);
+  }
+
+  /**
+   * A reader at the end of a live transcript is kept there, and taken to the stages when it ends.
+   * One who scrolled up is left alone.
+   */
   async #draw() {
     const page = document.documentElement;
-    const isLive = !this.#isClosed && document.querySelector(".meeting.live");
-    const follows = isLive && page.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
+    const isLive = () => !this.#isClosed && document.querySelector(".meeting.live");
+    const follows = isLive() && page.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
     await redraw();
-    if (follows) scrollTo(0, page.scrollHeight);
+    if (follows) scrollTo(0, isLive() ? page.scrollHeight : 0);
   }
 }

@@ -2,7 +2,7 @@
 
 /** @import { Change, Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
-import { button } from "../ui/controls.js";
+import { button, saveEditors } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redrawAndFocus } from "../ui/draw.js";
 import { dayAndTime, position } from "../words/format.js";
@@ -13,7 +13,8 @@ import { withoutIds } from "./names.js";
 /** @param {OpenMeeting} open @param {Meeting} meeting */
 export function confirmButton(open, meeting) {
   if (meeting.state !== "awaiting_review") return null;
-  const confirm = async () => (await open.change("POST", "/confirm")) && redrawAndFocus("main");
+  const confirm = async () =>
+    (await saveEditors()) && (await open.change("POST", "/confirm")) && redrawAndFocus("main");
   return button(t("review.confirm"), confirm, { icon: "check", class: "primary" });
 }
 

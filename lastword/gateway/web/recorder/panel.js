@@ -11,7 +11,14 @@ import { icon } from "../ui/icons.js";
 import { duration, position } from "../words/format.js";
 import { t } from "../words/index.js";
 import { microphoneField, shareField } from "./preferences.js";
-import { capturing, existingRecorder, isCapturing, record, recorderOf } from "./recorders.js";
+import {
+  capturing,
+  existingRecorder,
+  isCapturing,
+  record,
+  recorderOf,
+  unfinished,
+} from "./recorders.js";
 
 // The chunk in the making and one on its way.
 const USUAL_LAG_MS = 4_000;
@@ -34,12 +41,7 @@ export function recorderPanel(open, meeting) {
     h(
       "section.card.recorder",
       { class: activity, "aria-label": t("record.panel") },
-      h(
-        "div.clock",
-        null,
-        h("span.activity", { role: "status" }, t(`activity.${activity}`)),
-        h("span.elapsed", { role: "timer" }, position(elapsed_ms)),
-      ),
+      clock(activity, elapsed_ms),
       h("div.gauges", null, isHere && meter(recorder.level), safety(recorder, meeting)),
       !isOver && h("div.row.transport", null, transport(recorder, meeting)),
       h("div.messages", { role: "alert" }, messages(recorder, meeting)),
@@ -48,11 +50,49 @@ export function recorderPanel(open, meeting) {
   ];
 }
 
+/** Being signed out does not stop a recording, so the means to stop it stay. */
+export function signedOutPanel() {
+  const recorder = unfinished();
+  if (!recorder) return null;
+  const isHere = isCapturing(recorder);
+  const isOver = recorder.state === "ended";
+  const activity = isOver ? "ending" : isHere ? "recording" : "paused";
+  return h(
+    "section.card.recorder",
+    { class: activity, "aria-label": t("record.panel") },
+    clock(activity, recorder.elapsedMs),
+    h("div.gauges", null, isHere && meter(recorder.level)),
+    h(
+      "div.row.transport",
+      null,
+      isHere && button(t("record.pause"), () => recorder.pause(), { icon: "pause" }),
+      !isOver && endButton(recorder),
+    ),
+    h(
+      "div.messages",
+      { role: "alert" },
+      note("warning", t(`problem.${recorder.problem ?? "signed_out"}`)),
+    ),
+  );
+}
+
+/** @param {ReturnType<typeof activityOf>} activity @param {number} elapsed_ms */
+function clock(activity, elapsed_ms) {
+  return h(
+    "div.clock",
+    null,
+    h("span.activity", { role: "status" }, t(`activity.${activity}`)),
+    h("span.elapsed", { role: "timer" }, position(elapsed_ms)),
+  );
+}
+
 /** @param {Recorder} recorder @param {Meeting} meeting */
-function activityOf({ state, delivered }, meeting) {
+function activityOf({ state, delivered, latestRun }, meeting) {
   if (state === "ended" || !canRecord(meeting)) return "ending";
   if (state === "starting" || state === "recording" || state === "stopping") return state;
-  if (meeting.state === "in_progress" && delivered && state === "idle") return "elsewhere";
+  // For a moment after Pause, the meeting on the screen still has this recorder's run open.
+  if (delivered && meeting.runs.some(({ run, open }) => open && run > latestRun))
+    return "elsewhere";
   return meeting.runs.length || state === "paused" ? "paused" : "ready";
 }
 
@@ -64,7 +104,6 @@ function transport(recorder, meeting) {
   const isBlocked = isChanging || (!isHere && !!capturing());
   const isFirst = !meeting.runs.length && state !== "paused";
   const toggle = () => isBlocked || (isHere ? recorder.pause() : record(meeting));
-  const end = () => recorder.end().then(() => redrawAndFocus("main"));
   // One element for all three, and never `disabled`, so that it keeps the focus.
   return [
     button(t(isHere ? "record.pause" : isFirst ? "record.start" : "record.resume"), toggle, {
@@ -72,8 +111,18 @@ function transport(recorder, meeting) {
       class: !isHere && "record",
       "aria-disabled": String(isBlocked),
     }),
-    button(t("record.end"), end, { icon: "end", class: "primary" }),
+    endButton(recorder),
   ];
+}
+
+/** @param {Recorder} recorder */
+function endButton(recorder) {
+  async function end() {
+    await recorder.end();
+    await redrawAndFocus("main");
+    scrollTo(0, 0);
+  }
+  return button(t("record.end"), end, { icon: "end", class: "primary" });
 }
 
 /** @param {number} level */

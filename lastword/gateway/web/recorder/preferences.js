@@ -1,6 +1,7 @@
 // How this browser records. The microphone and the language are remembered between visits.
 
 import { canShareSound, listMicrophones } from "../recording/index.js";
+import { recall, remember } from "../remembered.js";
 import { field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw } from "../ui/draw.js";
@@ -8,8 +9,8 @@ import { languageChoices } from "../words/format.js";
 import { t } from "../words/index.js";
 
 export const preferences = {
-  microphone: localStorage.getItem("lastword.microphone") ?? "",
-  spoken: localStorage.getItem("lastword.spoken") ?? "auto",
+  microphone: recall("microphone") ?? "",
+  spoken: recall("spoken") ?? "auto",
   shareSound: false,
 };
 
@@ -31,7 +32,7 @@ export function startOptions() {
 function remembered(name, choices) {
   const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) => {
     preferences[name] = target.value;
-    localStorage.setItem(`lastword.${name}`, target.value);
+    remember(name, target.value);
   };
   return field(t(`record.${name}`), select(choices, preferences[name], { onchange }));
 }

@@ -1,8 +1,12 @@
 // Recorders belong to the tab and not to a screen, so a recording goes on while a person browses.
 
 /** @import { Summary } from "../types.js" */
-import { Recorder } from "../recording/index.js";
+/** @import { ProblemCode } from "../recording/index.js" */
+import { tell } from "../ready.js";
+import { Recorder, resumeUploads } from "../recording/index.js";
 import { redraw } from "../ui/draw.js";
+import { meetingInAddress, pathOf } from "../ui/router.js";
+import { t } from "../words/index.js";
 import { findMicrophones, startOptions } from "./preferences.js";
 
 /** @type {Map<string, Recorder>} */
@@ -14,6 +18,9 @@ export const isCapturing = ({ state }) => state === "recording" || state === "st
 /** The one that has the microphone. */
 export const capturing = () => [...recorders.values()].find(isCapturing);
 
+/** The one that has the microphone, or else one that has something left to send. */
+export const unfinished = () => capturing() ?? [...recorders.values()].find((it) => !it.delivered);
+
 /** @param {string} meetingId */
 export const existingRecorder = (meetingId) => recorders.get(meetingId);
 
@@ -24,8 +31,35 @@ export function recorderOf({ id, duration_ms }) {
   const recorder = new Recorder(id, duration_ms);
   recorder.addEventListener("change", redraw);
   recorder.addEventListener("tick", () => document.hidden || redraw());
+  watchForProblems(recorder);
   recorders.set(id, recorder);
   return recorder;
+}
+
+/** Delivers what earlier pages left behind. */
+export async function recover() {
+  for (const meetingId of await resumeUploads()) warn(meetingId, "page_closed", true);
+}
+
+/** @param {Recorder} recorder */
+function watchForProblems(recorder) {
+  let known = recorder.problem;
+  recorder.addEventListener("change", () => {
+    const { meetingId, problem, state } = recorder;
+    const isNew = problem !== known;
+    known = problem;
+    if (problem && isNew && isCapturing(recorder)) warn(meetingId, problem, state === "stopping");
+  });
+}
+
+/**
+ * For someone who cannot see the meeting's own panel.
+ * @param {string} meetingId @param {ProblemCode} problem @param {boolean} hasStopped
+ */
+function warn(meetingId, problem, hasStopped) {
+  if (!document.hidden && meetingInAddress() === meetingId) return;
+  const text = t(hasStopped ? "record.stopped" : "record.trouble");
+  tell({ text, detail: t(`problem.${problem}`), href: pathOf(meetingId), problem: true });
 }
 
 /** Resolves with whether it is recording. @param {Summary} meeting */

@@ -48,7 +48,13 @@ function offer({ id, recordedAt, durationMs, reason }) {
   const what = t("stranded.what", { length: duration(durationMs), when });
   return note(
     "warning",
-    h("p", null, h("strong", null, what), " ", t(`stranded.${reason}`)),
+    h(
+      "p",
+      { mounted: () => scrollTo(0, 0) },
+      h("strong", null, what),
+      " ",
+      t(`stranded.${reason}`),
+    ),
     h(
       "div.row",
       null,

@@ -3,14 +3,18 @@
  * A Web Lock makes one tab at a time the meeting's courier, and a tab that dies lets go of it.
  */
 
+import { Refused } from "../answers.js";
 import { warnBeforeLeaving } from "./guards.js";
 import * as journal from "./journal.js";
 import { mimeType, Problem } from "./problems.js";
 import { Run } from "./run.js";
-import { call, Refused } from "./server.js";
+import { call } from "./server.js";
+import { stranded } from "./stranded.js";
 import { Bell, sleep } from "./waiting.js";
 
 const LOCK_WAIT_MS = 3000;
+const FREE_LOCK_WAIT_MS = 250;
+const HAND_OVER_WAIT_MS = 15_000;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 3000;
 
@@ -20,11 +24,23 @@ const couriers = new Map();
 /**
  * Delivers what earlier pages left behind, for every meeting. Call it on every page load.
  * Resolves when all is delivered or stranded, which waits for any tab that is still recording.
+ * @returns {Promise<string[]>} The meetings whose recording was cut short along with its page.
  */
 export async function resumeUploads() {
   const unsent = (await journal.runs()).filter((run) => !run.stranded);
   const meetingIds = new Set([...unsent.map((run) => run.meetingId), ...(await journal.ends())]);
   await Promise.all([...meetingIds].map((id) => Courier.of(id).deliver()));
+  return [...meetingIds].filter((id) => Courier.of(id).wasCutShort);
+}
+
+/** Drops what this browser holds of a meeting that was erased from it. @param {string} meetingId */
+export async function forgetMeeting(meetingId) {
+  const courier = Courier.of(meetingId);
+  courier.abandon();
+  await Promise.all([journal.forgetEnd(meetingId), stranded.discardMeeting(meetingId)]);
+  // A step that was under way, here or in another tab, can still strand audio.
+  await courier.deliver();
+  await stranded.discardMeeting(meetingId);
 }
 
 /** Fires "change" after anything that it does. */
@@ -35,6 +51,8 @@ export class Courier extends EventTarget {
   /** @type {Refused | null} Why the latest step failed. */
   obstacle = null;
   ending = false;
+  /** Whether the latest run's page went away while it was recording. */
+  wasCutShort = false;
   /** @type {Run[]} */
   #runs = [];
   #holds = 0;
@@ -60,6 +78,10 @@ export class Courier extends EventTarget {
     return this.#runs.reduce((sum, run) => sum + run.pendingMs, 0);
   }
 
+  get hasRefusedAudio() {
+    return this.#runs.some((run) => run.hasRefusedAudio);
+  }
+
   get delivered() {
     return !this.#runs.length && !this.ending;
   }
@@ -72,12 +94,13 @@ export class Courier extends EventTarget {
    * Does something that only the meeting's courier may do.
    * @template T
    * @param {() => Promise<T>} action
+   * @param {boolean} takeOver Whether to make a tab that is recording let go.
    * @throws {Problem} If another tab is the courier.
    */
-  async withLock(action) {
+  async withLock(action, takeOver = false) {
     this.#holds++;
     try {
-      const locked = await Promise.race([this.#work().locked, sleep(LOCK_WAIT_MS)]);
+      const locked = await (takeOver ? this.#takeLock() : this.#locked(LOCK_WAIT_MS));
       if (!locked) throw new Problem("another_device");
       return await action();
     } finally {
@@ -96,11 +119,12 @@ export class Courier extends EventTarget {
       index: null,
       askedFor: null,
       lastSeq: -1,
+      capturing: true,
       header: new Uint8Array(),
       headerSeq: 0,
       stranded: null,
     });
-    run.capturing = true;
+    this.wasCutShort = false;
     run.takeOver = takeOver;
     this.#runs.push(run);
     this.notify();
@@ -111,9 +135,15 @@ export class Courier extends EventTarget {
   async end() {
     this.ending = true;
     await journal.saveEnd(this.#meetingId);
-    const locked = await Promise.race([this.#work().locked, sleep(LOCK_WAIT_MS)]);
+    const locked = await this.#locked(LOCK_WAIT_MS);
     // Another tab is recording. It flushes and lets go when the gateway tells it of the End.
     if (!locked) await this.meeting("POST", "/end").catch(() => {});
+    this.notify();
+  }
+
+  abandon() {
+    for (const run of this.#runs) run.abandon();
+    this.ending = false;
     this.notify();
   }
 
@@ -144,6 +174,23 @@ export class Courier extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
+  /** @param {number} waitMs */
+  #locked(waitMs) {
+    return Promise.race([this.#work().locked, sleep(waitMs)]);
+  }
+
+  /** A tab whose run is closed flushes, and then lets go. */
+  async #takeLock() {
+    if (await this.#locked(FREE_LOCK_WAIT_MS)) return true;
+    try {
+      const latest = (await this.meeting("GET", "")).runs.at(-1);
+      if (latest?.open) await this.meeting("POST", `/runs/${latest.run}/close`);
+    } catch {
+      return false; // Without the gateway, the other tab hears nothing and records on.
+    }
+    return this.#locked(HAND_OVER_WAIT_MS);
+  }
+
   #work() {
     if (this.#shift) return this.#shift;
     /** @type {(locked: boolean) => void} */
@@ -167,9 +214,12 @@ export class Courier extends EventTarget {
   async #recover() {
     for (const record of await journal.runs()) {
       if (record.meetingId !== this.#meetingId || record.stranded) continue;
+      this.wasCutShort = record.capturing;
+      record.capturing = false;
       this.#runs.push(new Run(this, record, await journal.chunks(record.id)));
     }
     if ((await journal.ends()).includes(this.#meetingId)) this.ending = true;
+    if (this.ending) this.wasCutShort = false;
     this.#announce();
   }
 

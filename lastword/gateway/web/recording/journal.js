@@ -10,6 +10,7 @@
  * @property {number | null} index The gateway's number for it, once it is open.
  * @property {number | null} askedFor The number it would have, if an unanswered call opened it.
  * @property {number} lastSeq
+ * @property {boolean} capturing Whether its recorder may still add chunks.
  * @property {Uint8Array<ArrayBuffer>} header Holds no audio. Makes later chunks playable.
  * @property {number | null} headerSeq The chunk in which the header goes on, until it is whole.
  * @property {StrandReason | null} stranded
@@ -80,6 +81,7 @@ async function write(change) {
     const names = Object.keys(STORES);
     const transaction = (await open()).transaction(names, "readwrite", { durability: "strict" });
     change((name) => transaction.objectStore(name));
+    transaction.commit(); // Otherwise it waits for a turn that a closing page may not get.
     await new Promise((resolve, reject) => {
       transaction.oncomplete = resolve;
       transaction.onabort = reject;

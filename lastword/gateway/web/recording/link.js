@@ -3,7 +3,8 @@
  * @typedef {import("./journal.js").Chunk} Chunk
  */
 
-import { call, openSocket, Refused } from "./server.js";
+import { Refused } from "../answers.js";
+import { call, openSocket } from "./server.js";
 
 export const STORED = 204;
 
@@ -23,6 +24,8 @@ export class Link {
   /** @type {Map<number, (status: number) => void>} */
   #awaited = new Map();
   #httpUntilMs = 0;
+  /** Connecting again tells at once whether the gateway is gone too: it may be on this machine. */
+  #onOffline = () => this.close();
 
   /**
    * @param {string} meetingId
@@ -53,6 +56,7 @@ export class Link {
   }
 
   close() {
+    removeEventListener("offline", this.#onOffline);
     if (this.#socket) {
       this.#socket.onmessage = this.#socket.onclose = null;
       this.#socket.close();
@@ -65,6 +69,7 @@ export class Link {
   async #connect() {
     const socket = await openSocket(this.#meetingId, `runs/${this.#run}/socket`);
     this.#socket = socket;
+    addEventListener("offline", this.#onOffline);
     socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
     socket.onclose = ({ code }) => {
       if (code === MESSAGE_TOO_BIG)

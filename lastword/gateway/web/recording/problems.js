@@ -5,10 +5,10 @@
  *
  * Why it did not start, or stopped by itself. `another_device` may be another tab:
  * @typedef {"microphone_unplugged" | "recorder_failed" | "another_device" | "paused_elsewhere"
- *   | "ended_elsewhere" | "meeting_erased"} StopProblem
+ *   | "ended_elsewhere" | "meeting_erased" | "page_closed"} StopProblem
  *
  * It goes on all the same. With `storage_full`, unsent audio would not survive a reload:
- * @typedef {"storage_full" | "share_stopped" | "signed_out"} Warning
+ * @typedef {"storage_full" | "audio_refused" | "share_stopped" | "signed_out"} Warning
  *
  * @typedef {StartProblem | StopProblem | Warning} ProblemCode
  */

@@ -13,6 +13,7 @@ import { Capture } from "./capture.js";
 import { Courier } from "./courier.js";
 import { stayAwake } from "./guards.js";
 import { openMicrophone, openSharedSound, release } from "./inputs.js";
+import * as journal from "./journal.js";
 import { Problem, whyNotHere } from "./problems.js";
 
 const TICK_MS = 100;
@@ -39,6 +40,8 @@ export class Recorder extends EventTarget {
   #shared = null;
   /** @type {{run: Run, capture: Capture, over: AbortController} | null} */
   #live = null;
+  /** @type {Run | null} */
+  #latest = null;
   /** @type {Promise<unknown>} */
   #turn = Promise.resolve();
   #heardAtMs = 0;
@@ -55,8 +58,17 @@ export class Recorder extends EventTarget {
 
   /** @returns {ProblemCode | null} It stands until the next start, or while its cause lasts. */
   get problem() {
-    if (this.#courier.obstacle?.status === 401) return this.#problem ?? "signed_out";
-    return this.#problem ?? (this.#courier.storageFull && !this.delivered ? "storage_full" : null);
+    const courier = this.#courier;
+    if (this.#problem) return this.#problem;
+    if (courier.obstacle?.status === 401) return "signed_out";
+    if (courier.storageFull && !this.delivered) return "storage_full";
+    if (courier.hasRefusedAudio) return "audio_refused";
+    return courier.wasCutShort && this.state === "idle" ? "page_closed" : null;
+  }
+
+  /** The gateway's number for the latest run from here, or -1. */
+  get latestRun() {
+    return this.#latest?.record.index ?? -1;
   }
 
   /** The whole meeting's length, over all its runs. */
@@ -109,6 +121,7 @@ export class Recorder extends EventTarget {
 
   /** Ends the meeting, from any state. `delivered` tells when the gateway has heard of it. */
   end() {
+    void journal.saveEnd(this.meetingId); // Now, as a reload may come before the last blob does.
     return this.#inTurn(async () => {
       await this.#stop("ended", () => this.#courier.end());
       this.#enter("ended");
@@ -124,7 +137,7 @@ export class Recorder extends EventTarget {
     try {
       const why = whyNotHere();
       if (why) throw new Problem(why);
-      const run = await this.#courier.withLock(() => this.#capture(options));
+      const run = await this.#courier.withLock(() => this.#capture(options), options.takeOver);
       await this.#opening(run);
       if (run.interruption && run.record.index === null) {
         await this.#stop(before, async () => run.abandon());
@@ -153,6 +166,7 @@ export class Recorder extends EventTarget {
     const run = this.#courier.begin(takeOver);
     const over = new AbortController();
     this.#live = { run, capture, over };
+    this.#latest = run;
 
     const failed = () =>
       this.#interrupt(run, capture.unplugged ? "microphone_unplugged" : "recorder_failed");
@@ -195,7 +209,7 @@ export class Recorder extends EventTarget {
     this.level = 0;
     this.silent = false;
     await beforeClosing?.();
-    live.run.capturing = false;
+    live.run.complete();
     this.#enter(next);
     this.#courier.notify();
   }

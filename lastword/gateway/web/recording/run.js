@@ -7,10 +7,11 @@
  * @typedef {import("./journal.js").StrandReason} StrandReason
  */
 
+import { Refused } from "../answers.js";
 import { headerLength } from "./containers.js";
 import * as journal from "./journal.js";
 import { hasEnded, Link, STORED } from "./link.js";
-import { call, isPassing, Refused } from "./server.js";
+import { call, isPassing } from "./server.js";
 import { stranded } from "./stranded.js";
 import { sleep } from "./waiting.js";
 
@@ -19,8 +20,6 @@ const TRIES_PER_CHUNK = 3;
 const REFUSED_RETRY_MS = 1000;
 
 export class Run {
-  /** Whether its recorder may still add chunks. */
-  capturing = false;
   /** Whether to close a run that another device has open. */
   takeOver = false;
   /** @type {import("./problems.js").StopProblem | null} Why its recorder must stop. */
@@ -52,6 +51,11 @@ export class Run {
     return [...this.#chunks.keys()].reduce((sum, chunk) => sum + chunk.lengthMs, 0);
   }
 
+  /** Whether a chunk has used up its tries. */
+  get hasRefusedAudio() {
+    return [...this.#chunks.values()].some((refusals) => refusals >= TRIES_PER_CHUNK);
+  }
+
   /** @param {Blob} blob @param {number} offsetMs */
   add(blob, offsetMs) {
     const seq = ++this.record.lastSeq;
@@ -63,9 +67,16 @@ export class Run {
     this.#courier.notify();
   }
 
-  /** Forgets the audio of a start that was refused before anyone was told it had begun. */
+  /** Its recorder has added the last chunk. */
+  complete() {
+    this.record.capturing = false;
+    void this.#save();
+  }
+
+  /** Forgets audio that nobody wants: a refused start's, or that of a meeting erased from here. */
   abandon() {
     this.#chunks.clear();
+    if (!this.#lost) this.#lose("meeting_erased");
   }
 
   /**
@@ -74,13 +85,13 @@ export class Run {
    */
   async step() {
     if (this.#lost || (this.#named && !this.#sendable().length)) {
-      if (this.capturing) return "idle";
+      if (this.record.capturing) return "idle";
       await this.#finish();
       return "done";
     }
     const [index, batch] = [this.record.index, this.#sendable()];
     // Naming the last chunk turns the gateway's few seconds of grace into a wait for all of them.
-    const mustName = !this.capturing && !this.#named && (this.interruption || !batch.length);
+    const mustName = !this.record.capturing && !this.#named && (this.interruption || !batch.length);
     try {
       if (index === null) await this.#open();
       else if (mustName) await this.#close(index);
@@ -106,7 +117,10 @@ export class Run {
     this.record.askedFor = meeting.runs.length;
     await this.#save();
     try {
-      const opened = await call("POST", `${this.#path}/runs`, { mime_type: this.record.mimeType });
+      const opened = await call("POST", `${this.#path}/runs`, {
+        mime_type: this.record.mimeType,
+        age_ms: Math.max(0, Date.now() - this.record.startedAt),
+      });
       await this.#opened(opened.run);
     } catch (error) {
       if (!(error instanceof Refused && error.status === 409)) throw error;

@@ -1,15 +1,8 @@
 /** The gateway, as the recording engine calls it. */
 
-const CALL_TIMEOUT_MS = 10_000;
+import { answerTo } from "../answers.js";
 
-/** The gateway said no, or with status 0, said nothing. */
-export class Refused extends Error {
-  /** @param {number} status @param {string} [detail] */
-  constructor(status, detail) {
-    super(detail);
-    this.status = status;
-  }
-}
+const CALL_TIMEOUT_MS = 10_000;
 
 /**
  * Whether the same call can succeed later: after an outage, or after signing in again.
@@ -27,20 +20,14 @@ export function isPassing(status) {
  * @returns {Promise<any>}
  * @throws {Refused}
  */
-export async function call(method, path, body, timeoutMs = CALL_TIMEOUT_MS) {
+export function call(method, path, body, timeoutMs = CALL_TIMEOUT_MS) {
   const isAudio = body instanceof Blob;
-  try {
-    const response = await fetch(`/api/meetings${path}`, {
-      method,
-      headers: { "Content-Type": isAudio ? "application/octet-stream" : "application/json" },
-      body: isAudio ? body : JSON.stringify(body),
-      signal: timeoutMs ? AbortSignal.timeout(Math.ceil(timeoutMs)) : null,
-    });
-    if (response.ok) return response.status === 204 ? null : await response.json();
-    throw new Refused(response.status, await response.text());
-  } catch (error) {
-    throw error instanceof Refused ? error : new Refused(0, String(error));
-  }
+  return answerTo(`/api/meetings${path}`, {
+    method,
+    headers: { "Content-Type": isAudio ? "application/octet-stream" : "application/json" },
+    body: isAudio ? body : JSON.stringify(body),
+    signal: timeoutMs ? AbortSignal.timeout(Math.ceil(timeoutMs)) : null,
+  });
 }
 
 /**

@@ -81,6 +81,14 @@ class Stranded extends EventTarget {
     this.#changed();
   }
 
+  /** All of a meeting's audio, stranded yet or not. @param {string} meetingId */
+  async discardMeeting(meetingId) {
+    const unsaved = [...this.#unsaved.values()].map(({ run }) => run);
+    for (const run of [...(await journal.runs()), ...unsaved]) {
+      if (run.meetingId === meetingId) await this.discard(run.id);
+    }
+  }
+
   /** For the engine's own use. @param {RunRecord} run @param {Chunk[]} chunks */
   async keep(run, chunks) {
     const saved = new Set((await journal.chunks(run.id)).map((chunk) => chunk.seq));

@@ -2,7 +2,11 @@
 /** @import { Icon } from "./icons.js" */
 import { t } from "../words/index.js";
 import { h } from "./dom.js";
+import { redraw } from "./draw.js";
 import { icon } from "./icons.js";
+
+/** @type {WeakMap<HTMLFormElement, unknown>} The outcome of each form's latest submission. */
+const submissions = new WeakMap();
 
 /** @param {string} label @param {() => unknown} onclick @param {Props & {icon?: Icon}} [props] */
 export function button(label, onclick, { icon: name, ...props } = {}) {
@@ -49,7 +53,8 @@ export function submitting(save) {
     if (form.hasAttribute("aria-busy")) return;
     form.setAttribute("aria-busy", "true");
     try {
-      await save(fieldsOf(form));
+      submissions.set(form, save(fieldsOf(form)));
+      await submissions.get(form);
     } finally {
       form.removeAttribute("aria-busy");
     }
@@ -86,6 +91,18 @@ export function editor({ save, cancel, beside }, ...fields) {
       beside,
     ),
   );
+}
+
+/** Resolves with whether every open editor was saved. One that was not stays open, and says why. */
+export async function saveEditors() {
+  for (const form of document.querySelectorAll("form")) {
+    if (!form.matches(".editor")) continue;
+    form.requestSubmit();
+    await submissions.get(form);
+    await redraw();
+    if (form.isConnected) return false;
+  }
+  return true;
 }
 
 /** @param {HTMLFormElement} form */

@@ -32,7 +32,12 @@ export function toasts() {
       h(
         "div.toast",
         { key, class: problem && "problem" },
-        h("p", null, h(href ? "a" : "strong", { href }, text), detail && h("span", null, detail)),
+        h(
+          "p",
+          null,
+          href ? h("a", { href, onclick: () => dismiss(key) }, text) : h("strong", null, text),
+          detail && h("span", null, detail),
+        ),
         iconButton("close", t("dismiss"), () => dismiss(key)),
       ),
     ),

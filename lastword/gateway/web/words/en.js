@@ -33,6 +33,9 @@ export default {
   "upload.hint": "Drop audio or video anywhere",
   "upload.drop": "Drop to transcribe",
   "upload.checking": "Checking…",
+  "upload.limit": "A file may have at most {size}.",
+  "upload.unreadable": "That cannot be read as a file.",
+  "upload.notFolders": "If it is a folder, drop the files that are in it.",
   "upload.cancel": "Cancel the upload",
 
   "record.title": "Start a meeting",
@@ -59,6 +62,8 @@ export default {
   "record.offline":
     "The server cannot be reached. Nothing is lost: the audio waits in this browser.",
   "record.busy": "This tab is recording another meeting.",
+  "record.stopped": "Recording stopped",
+  "record.trouble": "The recording needs your attention",
   "record.takeOver": "Take over here",
   "activity.ready": "Ready",
   "activity.starting": "Starting…",
@@ -86,9 +91,12 @@ export default {
   "problem.recorder_failed":
     "The browser’s recorder failed. What it had recorded is kept. Try again.",
   "problem.another_device": "Another device or tab is recording this meeting.",
-  "problem.paused_elsewhere": "This recording was paused or taken over from another device.",
+  "problem.paused_elsewhere": "This recording was paused or taken over from another device or tab.",
   "problem.ended_elsewhere": "This meeting was ended from another device.",
   "problem.meeting_erased": "This meeting was erased, so recording stopped.",
+  "problem.page_closed": "Recording stopped when its page was reloaded or closed.",
+  "problem.audio_refused":
+    "The server refuses some of the audio, which is kept in this browser. If the meeting has reached its length limit, end it and start another.",
   "problem.storage_full":
     "This browser’s storage is full. Keep this tab open until all the audio is on the server.",
   "problem.signed_out":
@@ -159,6 +167,7 @@ export default {
   "audio.deleted": "The audio was deleted on {when}.",
   "audio.kept": "The audio is held until the work on it is done, and then deleted.",
   "audio.none": "Nothing was recorded.",
+  "audio.arrived": "The {length} that reached the server was transcribed.",
   "audio.whole": "All {length} of it was transcribed.",
   "audio.partly":
     "{heard} of {length} was transcribed ({share}), with one gap:|{heard} of {length} was transcribed ({share}), with {count} gaps:",
@@ -260,7 +269,7 @@ export default {
   "notice.upload_truncated": "The file is truncated. The transcript covers what it holds.",
   "notice.upload_too_long": "The file runs past the limit on a meeting’s length, and is cut there.",
   "notice.end_unconfirmed":
-    "The recorder never confirmed where it stopped, so the end may be missing.",
+    "A device never confirmed where it stopped recording, so the end of its part may be missing. Open Lastword on that device: it may still hold the audio.",
   "notice.gaps":
     "Windows of audio given up after retries: {given_up}. Still pending at deletion: {pending}.",
   "notice.no_speech": "No speech was heard.",

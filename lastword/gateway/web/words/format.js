@@ -50,6 +50,9 @@ export const day = dates({ dateStyle: "full" });
 export const time = dates({ timeStyle: "short" });
 export const dayAndTime = dates({ dateStyle: "medium", timeStyle: "short" });
 
+/** @param {number} bytes */
+export const megabytes = (bytes) => `${(bytes / 1024 ** 2).toLocaleString(locale())}\u00a0MB`;
+
 /** Rounded down, so that 100% means all of it. @param {number} share */
 export const percent = (share) => `${Math.floor(share * 100)}%`;
 

@@ -1,5 +1,6 @@
 // The page's language: the one that was chosen, else the browser's.
 
+import { recall, remember } from "../remembered.js";
 import { redraw } from "../ui/draw.js";
 import en from "./en.js";
 import ko from "./ko.js";
@@ -8,17 +9,16 @@ import ko from "./ko.js";
 
 /** @type {Record<string, Record<Key, string>>} */
 const WORDS = { en, ko };
-const STORED_AS = "lastword.language";
 
 export let language =
-  [localStorage.getItem(STORED_AS) ?? "", ...navigator.languages]
+  [recall("language") ?? "", ...navigator.languages]
     .map((tag) => tag.split("-")[0])
     .find((code) => code in WORDS) ?? "en";
 
 /** @param {string} code */
 export function setLanguage(code) {
   language = code;
-  localStorage.setItem(STORED_AS, code);
+  remember("language", code);
   redraw();
 }
 

@@ -34,6 +34,9 @@ const words = {
   "upload.hint": "음성이나 영상을 끌어다 놓아도 됩니다",
   "upload.drop": "여기에 놓으면 받아쓰기를 시작합니다",
   "upload.checking": "확인 중…",
+  "upload.limit": "파일은 최대 {size}까지 올릴 수 있습니다.",
+  "upload.unreadable": "파일로 읽을 수 없습니다.",
+  "upload.notFolders": "폴더라면 그 안의 파일을 끌어다 놓으세요.",
   "upload.cancel": "올리기 취소",
 
   "record.title": "회의 시작하기",
@@ -60,6 +63,8 @@ const words = {
   "record.offline":
     "서버에 연결할 수 없습니다. 음성은 이 브라우저에 보관했다가 연결되는 대로 보내므로 사라지지 않습니다.",
   "record.busy": "이 탭에서 다른 회의를 녹음하고 있습니다.",
+  "record.stopped": "녹음이 멈췄습니다",
+  "record.trouble": "녹음 상태를 확인하세요",
   "record.takeOver": "이 기기에서 이어받기",
   "activity.ready": "준비됨",
   "activity.starting": "시작하는 중…",
@@ -88,9 +93,12 @@ const words = {
   "problem.recorder_failed":
     "브라우저의 녹음 기능에 오류가 생겼습니다. 지금까지 녹음한 내용은 남아 있습니다. 다시 시도하세요.",
   "problem.another_device": "다른 기기나 탭에서 이 회의를 녹음하고 있습니다.",
-  "problem.paused_elsewhere": "다른 기기에서 녹음을 일시 정지했거나 이어받았습니다.",
+  "problem.paused_elsewhere": "다른 기기나 탭에서 녹음을 일시 정지했거나 이어받았습니다.",
   "problem.ended_elsewhere": "다른 기기에서 이 회의를 종료했습니다.",
   "problem.meeting_erased": "회의가 삭제되어 녹음을 멈췄습니다.",
+  "problem.page_closed": "페이지를 새로 고치거나 닫아서 녹음이 멈췄습니다.",
+  "problem.audio_refused":
+    "서버가 음성 일부를 받지 않아 이 브라우저에 보관하고 있습니다. 회의 길이 제한에 도달했다면 종료하고 새 회의를 시작하세요.",
   "problem.storage_full":
     "브라우저 저장 공간이 가득 찼습니다. 음성이 모두 서버에 저장될 때까지 이 탭을 닫지 마세요.",
   "problem.signed_out": "로그아웃되었습니다. 다시 로그인할 때까지 음성은 이 브라우저에 보관됩니다.",
@@ -160,6 +168,7 @@ const words = {
   "audio.deleted": "{when}에 음성을 삭제했습니다.",
   "audio.kept": "음성은 처리가 끝날 때까지만 보관하고 바로 삭제합니다.",
   "audio.none": "녹음된 내용이 없습니다.",
+  "audio.arrived": "서버에 도착한 {length} 분량을 받아 적었습니다.",
   "audio.whole": "{length} 전체를 빠짐없이 받아 적었습니다.",
   "audio.partly":
     "전체 {length} 중 {heard}({share}) 분량을 받아 적었고, 누락 구간이 {count}곳 있습니다.",
@@ -261,7 +270,7 @@ const words = {
   "notice.upload_truncated": "파일이 중간에 끊겨 있어, 들어 있는 부분까지만 받아 적었습니다.",
   "notice.upload_too_long": "파일이 회의 최대 길이를 넘어, 그 지점까지만 받아 적었습니다.",
   "notice.end_unconfirmed":
-    "녹음한 기기에서 끝난 지점을 알려 오지 않아, 마지막 부분이 빠졌을 수 있습니다.",
+    "녹음을 멈춘 지점을 알려 오지 않은 기기가 있어, 그 녹음의 끝부분이 빠졌을 수 있습니다. 음성이 남아 있을 수 있으니 그 기기에서 Lastword를 열어 보세요.",
   "notice.gaps":
     "재시도 끝에 포기한 구간 {given_up}개, 삭제할 때까지 처리하지 못한 구간 {pending}개입니다.",
   "notice.no_speech": "말소리가 들리지 않았습니다.",
