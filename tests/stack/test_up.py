@@ -22,7 +22,10 @@ def up():
     """Yields the process, and a client that holds the token from its link."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
-        [*LASTWORD, "up", "--port=0"], start_new_session=True, **pipes
+        [*LASTWORD, "up", "--port=0"],
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Even under nohup.
+        **pipes,
     ) as process:
         try:
             link = process.stdout.readline().strip()
