@@ -1,6 +1,7 @@
 """Whisper's own passes, each callable alone so that one encoding serves all the others."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -31,6 +32,8 @@ BEAMS = 5
 # A CPU's batch is bounded by memory: about 150 MB an input with Whisper small.
 BATCH_SIZES = {"cpu": 2, "cuda": 16}
 COMPUTE_TYPES = {"cpu": "int8", "cuda": "float16"}
+# Thai, Lao, Burmese, Japanese and Chinese put no spaces between words.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 @dataclass(frozen=True)
@@ -139,8 +142,8 @@ class Network:
         starts_ms = steps[np.searchsorted(token_indices, range(len(tokens) + 1))] * STEP_MS
         guesses: list[Guess] = []
         first = 0
-        for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
-            end = first + len(own)
+        for text, length in split_words(tokens, tokenizer):
+            end = first + length
             if any(letter.isalnum() for letter in text):
                 span = Span(int(starts_ms[first]), int(starts_ms[end]))
                 chance = float(np.mean(alignment.text_token_probs[first:end]))
@@ -155,6 +158,22 @@ class Network:
 
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self._vocabulary, self.multilingual, "transcribe", language)
+
+
+def split_words(tokens: list[int], tokenizer: Tokenizer) -> list[tuple[str, int]]:
+    """Each word or mark of punctuation, with its number of tokens.
+
+    The tokenizer starts a new piece at any punctuation, even within " a.m" or " $3.5".
+    """
+    words: list[tuple[str, int]] = []
+    for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
+        length = len(own)
+        joins = any(map(str.isalnum, text)) and not text[0].isspace()
+        if words and joins and not _UNSPACED.search(words[-1][0] + text):
+            before, tokens_before = words.pop()
+            text, length = before + text, tokens_before + length
+        words.append((text, length))
+    return words
 
 
 def _stacked(arrays: Sequence[NDArray[np.floating[Any]]]) -> Any:
