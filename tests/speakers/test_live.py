@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.speakers import cut_windows
-from lastword.processors.speakers.live import LiveDiarizer
+from lastword.processors.speakers.live import DEFAULT_THRESHOLD, LiveDiarizer
 from lastword.processors.speakers.models import SpeakerModelError, segmentation_source
 from lastword.schemas.settings import Settings
 from tests.speakers.available import speaker_model
@@ -107,6 +107,13 @@ def test_a_blob_is_current_for_the_same_weights_under_any_name(live, meeting, tm
     assert not other.is_current(blob)
     with pytest.raises(ValueError, match="other models"):
         other.cluster([(0, blob)], None)
+
+
+def test_the_threshold_for_an_unmeasured_model_keeps_voices_apart(meeting):
+    assert pytest.approx(0.383, abs=0.001) == DEFAULT_THRESHOLD
+    settings = Settings(speaker_model=str(speaker_model()), speaker_threshold=DEFAULT_THRESHOLD)
+    turns = LiveDiarizer(settings).cluster(meeting[0], None)
+    assert len({turn.speaker for turn in turns}) == len(set(VOICES))
 
 
 def test_the_threshold_can_be_set(meeting):

@@ -1,21 +1,25 @@
 """The default diarizer: it listens to each window as it comes, so End leaves only clustering."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from lastword.audio.terms import Samples
-from lastword.processors.speakers.clustering import find_speakers
+from lastword.processors.speakers.clustering import DOUBT_S, find_speakers
 from lastword.processors.speakers.models import embedding_source, segmentation_source
 from lastword.processors.speakers.networks import Embedder, Segmenter
 from lastword.processors.speakers.turns import Turn, make_turns
 from lastword.processors.speakers.utterances import find_utterances
 from lastword.schemas.settings import Settings
 
-# A distance between the centroids of unit embeddings. This is the one that pyannote publishes for
-# WeSpeaker ResNet34, in speaker-diarization-3.1. The others were measured, and go by file digest.
+# The distance between centroids of unit embeddings that pyannote publishes for WeSpeaker ResNet34,
+# in speaker-diarization-3.1. It includes room for chance, which our clustering adds for itself. So
+# the room for our longest utterance, 4 s, beside one of pyannote's 10 s chunks is taken out.
 PUBLISHED_THRESHOLD = 0.7046
+DEFAULT_THRESHOLD = math.sqrt(PUBLISHED_THRESHOLD**2 - DOUBT_S * (1 / 4 + 1 / 10))
+# By the digest of the model's file.
 MEASURED_THRESHOLDS = {
     "079402eb58fe9f9a9ed6f19283fae80d1f31bee54385a226beca7f8636be0f66": 0.42,  # 3D-Speaker's CAM++
 }
@@ -26,7 +30,7 @@ class LiveDiarizer:
         self._embedder = Embedder(embedding_source(settings))
         self._segmenter = Segmenter(segmentation_source(settings))
         self._threshold = settings.speaker_threshold or MEASURED_THRESHOLDS.get(
-            self._embedder.digest, PUBLISHED_THRESHOLD
+            self._embedder.digest, DEFAULT_THRESHOLD
         )
         # A blob is a signature of the models and of this layout, then a row for each utterance.
         self._row = np.dtype(
