@@ -25,7 +25,7 @@ def test_decisions_and_commitments_are_found_and_nothing_else(name):
 
 @pytest.mark.parametrize(
     ("section", "column", "documented"),
-    [("decisions", 1, (12, 8, 8)), ("actions", 2, (14, 12, 11))],
+    [("decisions", 1, (12, 9, 0)), ("actions", 2, (14, 11, 1))],
 )
 def test_the_documented_figures_for_unseen_meetings_hold(section, column, documented):
     right = found = wanted = 0
@@ -34,7 +34,10 @@ def test_the_documented_figures_for_unseen_meetings_hold(section, column, docume
         right += len(ids & meeting[column])
         found += len(ids)
         wanted += len(meeting[column])
-    assert (wanted, found, right) == documented
+    labels, least_right, most_wrong = documented
+    assert wanted == labels
+    assert right >= least_right
+    assert found - right <= most_wrong
 
 
 @pytest.mark.parametrize(
@@ -42,6 +45,14 @@ def test_the_documented_figures_for_unseen_meetings_hold(section, column, docume
     [
         ("I'll send the budget by Friday.", "{SPEAKER_00}", "by Friday"),
         ("I\u2019ll book the venue tomorrow morning.", "{SPEAKER_00}", "tomorrow morning"),
+        ("I'll send a second draft by Friday.", "{SPEAKER_00}", "by Friday"),
+        ("I'll send the numbers from last year by Friday.", "{SPEAKER_00}", "by Friday"),
+        ("I'll send the numbers from two years ago.", "{SPEAKER_00}", None),
+        ("Don't worry, I'll send the report by Friday.", "{SPEAKER_00}", "by Friday"),
+        ("I haven't finished, I'll send the report tomorrow.", "{SPEAKER_00}", "tomorrow"),
+        ("Priya will run the tests next week.", "Priya", "next week"),
+        ("James will change the logo by Friday.", "James", "by Friday"),
+        ("작년에 쓴 자료는 제가 금요일까지 보내겠습니다.", "{SPEAKER_00}", "금요일까지"),
         ("i will update the roadmap", "{SPEAKER_00}", None),
         ("Then Maria will review the contract before March 3rd.", "Maria", "before March 3rd"),
         ("We need to renew the licence by the end of the month.", None, "by the end of the month"),
@@ -66,6 +77,13 @@ def test_a_commitment_carries_its_owner_and_due_phrase(text, owner, due):
         "Ten years ago we decided to move to Leeds.",
         "I'll never send the contract by Friday.",
         "I'll be away on Friday.",
+        "Prices will change next week.",
+        "Inflation will move sharply.",
+        "Customers will pay the difference.",
+        "I don't think, um, we agreed on the price.",
+        "Give me a second, I'll share the slides.",
+        "We decided last year to move to Leeds.",
+        "작년에 주문을 취소하기로 했습니다",
         "It will run the tests tomorrow.",
         "주문을 취소하기로 했습니까",
         "주문을 취소하기로 했어요?",
@@ -81,11 +99,83 @@ def test_questions_negations_and_hypotheticals_are_not_outcomes(text):
     assert minutes.decisions == minutes.actions == []
 
 
-@pytest.mark.parametrize(("reply", "agreed"), [("Agreed.", True), ("Yes, but not now.", False)])
-def test_a_proposal_is_a_decision_only_once_someone_agrees(reply, agreed):
-    proposal = "Let's move the launch to May."
-    decisions = [Item(proposal, ["0-0-0", "0-0-1"])] * agreed
-    assert write(transcript(proposal, reply)).decisions == decisions
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We decided to hire a second engineer.",
+        "Like I said, we decided to ship in March.",
+        "We decided to keep last year's prices.",
+        "We decided to move on-call to the Seoul team.",
+        "작년에 만든 로고는 바꾸기로 했습니다.",
+    ],
+)
+def test_a_word_that_only_resembles_doubt_or_a_story_hides_no_decision(text):
+    assert write(transcript(text)).decisions == [Item(text, ["0-0-0"])]
+
+
+@pytest.mark.parametrize(
+    ("reply", "agreed"),
+    [
+        ("Agreed.", True),
+        ("Oh yeah, sounds good to me.", True),
+        ("No problem.", True),
+        ("Sure, I'll do it.", True),
+        ("네, 좋습니다.", True),
+        ("네, 제가 처리하겠습니다.", True),
+        ("Yes, but not now.", False),
+        ("Absolutely no way.", False),
+        ("Yeah, no.", False),
+        ("Okay, I disagree.", False),
+        ("Okay. I disagree.", False),
+        ("I'll pass.", False),
+        ("Okay, I'll think about it.", False),
+        ("Sure, when pigs fly.", False),
+        ("네, 저는 싫습니다.", False),
+        ("네, 생각해 보겠습니다.", False),
+    ],
+)
+def test_a_proposal_or_request_counts_only_if_the_reply_is_wholly_a_yes(reply, agreed):
+    proposal, request = "Let's move the launch to May.", "Can you send the report?"
+    both = ["0-0-0", "0-0-1"]
+    assert write(transcript(proposal, reply)).decisions == [Item(proposal, both)] * agreed
+    actions = write(transcript(request, reply)).actions
+    assert actions == [Item(request, both, "{SPEAKER_01}")] * agreed
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "dues"),
+    [
+        ("Can you send the report?", "Sure, I'll email it by Monday.", ["by Monday"]),
+        ("Can you send the report?", "Yes, I'll send the full report today.", ["today"]),
+        (
+            "Can you send the report?",
+            "Sure, and I'll also book the venue by Monday.",
+            [None, "by Monday"],
+        ),
+        ("보고서 좀 보내 주실래요?", "네, 제가 월요일까지 보내겠습니다.", ["월요일까지"]),
+        ("보고서 좀 보내 주실래요?", "네, 장소도 월요일까지 예약하겠습니다.", [None, "월요일까지"]),
+    ],
+)
+def test_a_date_in_a_reply_goes_to_the_work_that_it_was_said_of(request_, reply, dues):
+    actions = write(transcript(request_, reply)).actions
+    assert [(item.text, item.due) for item in actions] == list(
+        zip((request_, reply), dues, strict=False)
+    )
+
+
+def test_a_short_answer_is_quoted_with_its_question():
+    lines = transcript("Does the chest pain spread to your arm?", "No.", "Any fever or cough?")
+    assert write(lines).summary == [
+        Item("Does the chest pain spread to your arm? No.", ["0-0-0", "0-0-1"])
+    ]
+
+
+def test_stretches_are_equal_in_time_however_densely_people_speak():
+    lines = transcript(*[f"Topic{n} has fault{n} in unit{n}." for n in range(38)])
+    starts_ms = [*range(0, 30_000, 1000), *range(60_000, 540_000, 60_000)]
+    lines = [replace(line, start_ms=ms) for line, ms in zip(lines, starts_ms, strict=True)]
+    picked = opening_ids(write(lines).summary)
+    assert [line.start_ms // 120_001 for line in lines if line.id in picked] == [0, 1, 2, 3]
 
 
 def test_a_sentence_that_spans_lines_is_quoted_whole():
@@ -98,7 +188,7 @@ def test_a_sentence_that_spans_lines_is_quoted_whole():
 def test_key_statements_are_the_substance_and_not_the_small_talk():
     summary = [item.text for item in write(labelled(MEETINGS["en-launch"])[0]).summary]
     assert any("1,200 active users" in text for text in summary)
-    assert not any("?" in text or "Thanks" in text or "screen" in text for text in summary)
+    assert not any(text.endswith("?") or "Thanks" in text or "screen" in text for text in summary)
 
 
 def test_a_statement_that_is_repeated_stands_once():

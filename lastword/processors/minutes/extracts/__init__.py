@@ -12,7 +12,9 @@ from lastword.schemas.minutes import Item, Minutes, Source
 
 def extract_minutes(lines: Sequence[Line], language: str) -> Minutes:
     first = lines[0]
-    sentences = list(split_sentences(lines)) or [Sentence(first.text, [first.id], first.speaker)]
+    sentences = list(split_sentences(lines)) or [
+        Sentence(first.text, [first.id], first.speaker, first.start_ms)
+    ]
     decisions, actions = find_outcomes(sentences)
     statements = key_statements(sentences, taken=decisions.keys() | actions.keys())
     return Minutes(

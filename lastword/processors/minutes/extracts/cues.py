@@ -27,7 +27,16 @@ class Wording(Protocol):
 
     def due(self, text: str) -> str | None: ...
 
-    def assents(self, text: str) -> bool: ...
+    def asks(self, text: str) -> bool: ...
+
+    def assents(self, text: str) -> bool:
+        """Whether it is wholly a yes, or a yes and a promise."""
+
+    def objects(self, text: str) -> bool:
+        """Whether it would take back a yes that came just before it."""
+
+    def adds_work(self, reply: str, request: str) -> bool:
+        """Whether a yes also promises something that was not asked for."""
 
     def is_aside(self, text: str) -> bool:
         """Whether it asks, supposes or runs the meeting, rather than states anything."""

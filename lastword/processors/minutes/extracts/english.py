@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator
 
 from lastword.processors.minutes.extracts.cues import Cue, Kind
-from lastword.processors.minutes.extracts.english_words import COMMON, TALK_VERBS, WORK_VERBS
+from lastword.processors.minutes.extracts.english_words import (
+    COMMON,
+    TALK_VERBS,
+    VERBS_OF_THINGS,
+    WORK_VERBS,
+)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -85,13 +90,24 @@ _ACTION_ITEM = _pattern(rf"\baction item(?: for {_NAME}| for \w+)?(?:[:,]| is)")
 _REQUESTS = _pattern(
     rf"(?:\b{_NAME}, )?\b(?:(?:can|could|would|will) you(?: please)?|please) {_WORK}"
 )
-_ASSENTS = _pattern(
-    r"\W*(?:yes|yeah|yep|sure|ok|okay|agreed|I agree|all right|alright|of course|absolutely|will do"
-    r"|(?:that )?(?:sounds (?:good|great)|works|makes sense)|no problem|fine|good idea|on it|done"
-    r"|let's do (?:it|that)|(?:I )?(?:love|like) (?:it|that)|sounds like a plan|great idea|seconded"
-    r"|I(?:'ll| will| can))\b"
+_YES = (
+    r"(?:yes|yeah|yep|sure(?: thing)?|ok|okay|agreed|I (?:totally |completely )?agree(?: with \w+)?"
+    r"|all right|alright|of course|absolutely|definitely|certainly|will do|happy to|on it|done|deal"
+    r"|(?:that |it )?(?:sounds (?:good|great|like a plan)|works|makes sense)(?: (?:to|for) me)?"
+    r"|(?:that's |it's )?(?:fine(?: (?:by|with) me)?|(?:a )?(?:good|great) idea)|no problem"
+    r"|let's(?: do (?:it|that))?|(?:I )?(?:love|like) (?:it|that)|seconded|I'm on it"
+    r"|I(?:'ll| will| can) (?:do|handle|take) (?:it|that)|I (?:will|can)(?=[,.!]|$))"
 )
-_OBJECTS = _pattern(r"\b(?:but|however|though|not|never|cannot|maybe)\b|n't\b|\?")
+_FILLER = r"(?:oh|u+[hm]+|well|so|and|then|good|great|perfect|please|thanks|thank you)"
+_ASSENT = _pattern(rf"\W*(?:{_FILLER}\W+)*{_YES}\b(?:\W+(?:{_YES}|{_FILLER})\b)*\W*")
+_UNDERTAKES = _pattern(
+    rf"I(?:{_WILL}| can) (?:{_WORK}|{_ANY_VERB}(?= {_OBJECT}))|leave (?:it|that) (?:to|with) me"
+)
+_BESIDES = _pattern(r"\b(?:also|too|as well)\b")
+_OBJECTS = _pattern(
+    r"\b(?:but|however|though|not(?! a problem)|no(?! problem| worries)|nope|nah|never|cannot|maybe"
+    r"|disagree|pass|object|against|rather|instead|unless|kidding)\b|n't\b(?! worry)"
+)
 _QUESTION = _pattern(
     r"\?\W*$|^(?:(?:so|and|but|okay|ok),? )*(?:(?:do|did|does|have|has|are|is|should|shall|can"
     r"|could|will|would) (?:we|you|I|they|it)|what|why|how|who|when (?:do|did|will|can))\b[^.!]*$"
@@ -99,24 +115,48 @@ _QUESTION = _pattern(
 # Before a cue, these make it a supposition, a denial or a story.
 _DOUBT = _pattern(
     r"\b(?:if|unless|whether|suppose|supposing|assuming|imagine|say|maybe|perhaps|once|until|when"
-    r"|before|wish|hope|hopefully|doubt|thought|said|not|never|nothing|none|neither|nobody)\b"
-    r"|n't\b|\bno \w+ ?$|[\"\u201c]"
+    r"|before|wish|hope|hopefully|doubt|thought|said)\b|[\"\u201c]"
+    # A denial reaches only to the end of its clause, unless it opens another.
+    r"|(?:\b(?:not|never|nothing|none|neither|nobody)|n't)\b"
+    r"(?:[^,]*$| (?:think|believe|sure|mean|saying|true|like)\b)|\bno \w+ ?$"
+)
+# These only sound like doubt.
+_PREAMBLE = _pattern(
+    r"\b(?:(?:like|as) \w+ (?:just |already )?(?:said|say)|(?:that|having) said|needless to say"
+    r"|don't worry|not to worry|never mind|no (?:problem|worries)|before (?:I forget|we \w+,)"
+    r"|once (?:again|more))"
 )
 _SUPPOSES = _pattern(r"(?:(?:so|and|but|well),? )*(?:if|maybe|perhaps|suppose|what if)\b")
-_STORY = _pattern(
-    r"\b(?:years?|months?) ago\b|\blast (?:year|summer|time)\b|\bback (?:then|in)\b|\bin 19\d\d"
-    r"|\b(?:he|she) (?:said|cried|replied)\b|\bsaid (?:he|she)\b|\bnothing\b|\bor not\b"
+_STORY = _pattern(r"\b(?:he|she) (?:said|cried|replied)\b|\bsaid (?:he|she)\b|\bor not\b(?! at)")
+_LONG_AGO = (
+    r"(?:(?:\w+ ){,2}(?:years?|months?) ago|last (?:year|summer|time)|back then"
+    rf"|back in (?:{_MONTH}|\d+|the day)|in 19\d\d)\b"
 )
+# "The numbers from last year" date the numbers, and not the sentence.
+_DATED_THING = _pattern(
+    rf"\b(?:from|of|for|as|like|than|since|with|against) {_LONG_AGO}|\b{_LONG_AGO}'s"
+)
+_BYGONE = _pattern(rf"\b{_LONG_AGO}|(?<!\bdo )\bnothing\b")
 # Running the meeting is not an outcome of it.
 _HOUSEKEEPING = _pattern(
-    r"\b(?:my screen|move on|get started|next slide|next (?:item|topic)|a (?:second|moment|minute)"
-    r"|(?:few|some|couple of) (?:more )?questions|ask you|let you (?:go|finish)|call it a day)\b"
+    r"\b(?:my screen|move on(?!-)|get started(?! on)|next slide|next (?:item|topic)|ask you"
+    r"|a (?:second|moment|minute)(?!-| (?!(?:to|and|or|of|while|here|please|now|so|I|we)\b)\w)"
+    r"|(?:few|some|couple of) (?:more )?questions|let you (?:go|finish)|call it a day)\b"
 )
+_THINGS_DO = _pattern(rf"\b(?:{'|'.join(VERBS_OF_THINGS)})$")
+_NO_OBJECT = _pattern(
+    rf"(?: (?:up|out|off|down|over))?(?:[^\w\s]|$| (?:{_SOON}|\w+ly|again|soon|late|early|a lot"
+    r"|in|on|at|to|by|for|from|with|after|before|until|when|if|as|and|over|every)\b)"
+)
+_PLURAL = re.compile(r"[^aisu]s$")
 _MIN_WORDS = 4
 
 
 def read(text: str) -> Cue | None:
-    if len(text.split()) < _MIN_WORDS or _HOUSEKEEPING.search(text) or _STORY.search(text):
+    only_talk = _HOUSEKEEPING.search(text) or _BYGONE.search(_DATED_THING.sub("", text))
+    if len(text.split()) < _MIN_WORDS or _STORY.search(text):
+        return None
+    if only_talk and (_DECIDED.search(text) or not _DEADLINE.search(text)):
         return None
     when = due(text)
     if not _QUESTION.search(text):
@@ -126,7 +166,7 @@ def read(text: str) -> Cue | None:
             return Cue(Kind.PROMISE, due=when)
         if match := _stated(_ACTION_ITEM, text):
             return Cue(Kind.TASK, _name(match), when)
-        if (match := _stated(_ASSIGNS, text) or _stated(_OWNS, text)) and _name(match):
+        if (match := _stated(_ASSIGNS, text) or _stated(_OWNS, text)) and _names_a_doer(match):
             return Cue(Kind.TASK, _name(match), when)
         if when and _stated(_GROUP_WILL, text):
             return Cue(Kind.TASK, due=when)
@@ -145,8 +185,27 @@ def is_aside(text: str) -> bool:
     return bool(_QUESTION.search(text) or _HOUSEKEEPING.search(text) or _SUPPOSES.match(text))
 
 
+def asks(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
 def assents(text: str) -> bool:
-    return bool(_ASSENTS.match(text)) and not _OBJECTS.search(text)
+    yes = _ASSENT.match(text)
+    if yes is None or asks(text) or objects(text):
+        return False
+    rest = text[yes.end() :]
+    return bool(_UNDERTAKES.match(rest)) or not re.search(r"\w", _undated(rest))
+
+
+def objects(text: str) -> bool:
+    return bool(_OBJECTS.search(text))
+
+
+def adds_work(reply: str, request: str) -> bool:
+    if (promise := _UNDERTAKES.search(reply)) is None:
+        return False
+    promised = set(terms(_undated(reply[promise.end() :])))
+    return bool(promised and (_BESIDES.search(reply) or promised.isdisjoint(terms(request))))
 
 
 def terms(text: str) -> Iterator[str]:
@@ -162,7 +221,22 @@ def _stated(cue: re.Pattern[str], text: str) -> re.Match[str] | None:
     if match is None:
         return None
     lead = re.split(r"[,;] (?:so|but)\b|;", text[: match.start()])[-1]
-    return None if _DOUBT.search(lead) else match
+    return None if _DOUBT.search(_PREAMBLE.sub("", lead)) else match
+
+
+def _undated(text: str) -> str:
+    return _WHEN.sub("", _DEADLINE.sub("", text))
+
+
+def _names_a_doer(match: re.Match[str]) -> bool:
+    """A sentence's first word has a capital anyway, so "Prices will change" needs more to go by."""
+    if (name := _name(match)) is None:
+        return False
+    if match.start() > 0 or not _THINGS_DO.search(match[0]) or "," in match[0]:
+        return True
+    if _NO_OBJECT.match(match.string, match.end()):
+        return False
+    return not _PLURAL.search(name) or bool(_DEADLINE.search(match.string))
 
 
 def _name(match: re.Match[str]) -> str | None:

@@ -41,6 +41,13 @@ test track translate update upgrade upload verify work_on write
 """
 WORK_VERBS = [verb.replace("_", " ") for verb in _WORK_VERBS.split()]
 
+# The work verbs that a thing can be the subject of, too: "Prices will change".
+_VERBS_OF_THINGS = """
+add build change close complete create deploy finish lead merge migrate move pay release
+remove renew replace roll run ship sync update upgrade
+"""
+VERBS_OF_THINGS = _VERBS_OF_THINGS.split()
+
 # Any other verb may be work too, given an object or a time. These never are.
 _TALK_VERBS = """
 admit agree assume be begin believe bet eat explain feel forget give_(?:an|it) grab grant guess

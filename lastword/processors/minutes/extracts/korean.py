@@ -70,14 +70,25 @@ _COURTESY = re.compile(
     r"|(?:같이|함께) .*[보볼][겠게]|잠[시깐]만|잘 부탁|다음 (?:안건|주제|슬라이드)|수고하셨"
 )
 _DOUBT = re.compile(
-    r"만약|만일|아마(?:도)?\b|어쩌면|[다라]면\b|예전에|작년에|어렸을|년 전|다고 (?:치|가정)"
+    r"만약|만일|아마(?:도)?\b|어쩌면|[다라]면\b|다고 (?:치|가정)"
     r"|\b(?:안|못) ?(?:했|됐|정했|하겠|할게|[가-힣]+겠습니다)|않[겠을][습게]"
 )
-_QUESTION = re.compile(r"(?:\?|[습입합됩]니까|까요|나요|[인건한은는]가요|을까|할까)\W*$")
-_ASSENTS = re.compile(
-    r"\W*(?:(?:네+|예|넵|응|그럼요|그래요)\b|좋[습아네]|알겠|동의|찬성|그렇게 하|그러죠|물론)"
+# Before a verb such as 쓴 or 했던, a past time dates a thing and not the sentence.
+_BYGONE = re.compile(
+    r"(?:예전에|작년에|년 전에?+)(?! (?:\w*(?:던|쓴|만든|받은|한|된)|산|낸) )|어렸을"
 )
-_OBJECTS = re.compile(r"근데|그런데|지만|어렵|어려|힘들|안 [되될돼]|못 |반대|글쎄|\?")
+_QUESTION = re.compile(r"(?:\?|[습입합됩]니까|까요|나요|[인건한은는]가요|을까|할까)\W*$")
+_YES = (
+    r"(?:네+|예|넵|응|그럼요|그래요?|좋(?:습니다|아요?|네요|죠)|알겠(?:습니다|어요)|물론(?:이죠|입니다)?"
+    r"|(?:저도 )?(?:동의|찬성)(?:합니다|해요|입니다)|그러시?죠|좋은 (?:생각|것 같)\w+"
+    r"|(?:제가 )?그렇게 (?:하시?죠|합시다|해요|하겠습니다|할게요))"
+)
+_ASSENT = re.compile(rf"\W*(?:[아어음]\W+)*{_YES}\b(?:\W+(?:{_YES}|그럼|감사합니다)\b)*\W*")
+_OBJECTS = re.compile(
+    r"근데|그런데|지만|어렵|어려|힘들|\b안 |못 |않|반대|글쎄|싫"
+    r"|아니[요오에]|아닙|아뇨|곤란|무리[예입]|거절|사양|빠[지질][겠게]"
+)
+_BESIDES = re.compile(r"그리고|(?<![저나])도\s")
 
 _PARTICLE = re.compile(
     r"(?<=..)(?:(?:하|했|합|해|한|할|되|됐|됩|된|될|입니|이었|였|이에|예요|이라|인데).*"
@@ -96,12 +107,14 @@ def read(text: str) -> Cue | None:
     only_courtesy = _COURTESY.search(text) and not deadline and "기로" not in text
     if len(text.split()) < _MIN_WORDS or _DOUBT.search(text) or only_courtesy:
         return None
-    when, asks, myself = due(text), _QUESTION.search(text), _I.search(text)
+    if _BYGONE.search(text) and not (_PROMISES.search(text) or _REQUESTS.search(text)):
+        return None
+    when, myself = due(text), _I.search(text)
     owner = match[1] if (match := _OWNER.search(text)) else None
     if _REQUESTS.search(text) and (when or owner or "좀" in text or _WORK.search(text)):
-        is_order = (deadline or (owner and _WORK.search(text))) and not asks
+        is_order = (deadline or (owner and _WORK.search(text))) and not asks(text)
         return Cue(Kind.TASK if is_order else Kind.REQUEST, owner, when)
-    if not asks:
+    if not asks(text):
         if (doer := _DOER.search(text)) and _ASSIGNS.search(text):
             return Cue(Kind.TASK, doer[1], when)
         if myself and (_PROMISES.search(text) or (deadline and _ASSIGNS.search(text))):
@@ -124,8 +137,28 @@ def is_aside(text: str) -> bool:
     return bool(_QUESTION.search(text) or _COURTESY.search(text) or text.startswith("만약"))
 
 
+def asks(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
 def assents(text: str) -> bool:
-    return bool(_ASSENTS.match(text)) and not _OBJECTS.search(text)
+    yes = _ASSENT.match(text)
+    if yes is None or asks(text) or objects(text):
+        return False
+    rest = text[yes.end() :]
+    does = _I.search(rest) or _WORK.search(rest) or due(rest)
+    return not rest or bool(does and _PROMISES.search(rest) and not _COURTESY.search(rest))
+
+
+def objects(text: str) -> bool:
+    return bool(_OBJECTS.search(text))
+
+
+def adds_work(reply: str, request: str) -> bool:
+    rest = _WHEN.sub("", _DEADLINE.sub("", _ASSENT.sub("", reply, count=1)))
+    things = " ".join(word for word in rest.split()[:-1] if not _WORK.match(word))
+    promised = set(terms(things)) - {"바로"}
+    return bool(promised and (_BESIDES.search(rest) or promised.isdisjoint(terms(request))))
 
 
 def terms(text: str) -> Iterator[str]:

@@ -29,13 +29,13 @@ def find_outcomes(sentences: Sequence[Sentence]) -> tuple[dict[int, Item], dict[
             evidence = list(dict.fromkeys(sentence.evidence + reply.evidence))
             if cue.kind is Kind.PROPOSAL:
                 decisions[place] = Item(sentence.text, evidence)
-            else:
+                continue
+            due = cue.due
+            # A promise of other work is an action of its own, and keeps its date to itself.
+            if not reply.wording.adds_work(reply.text, sentence.text):
                 replies.add(answered)
-                owner, due = (
-                    _reference(reply) or cue.owner,
-                    reply.wording.due(reply.text) or cue.due,
-                )
-                actions[place] = Item(sentence.text, evidence, owner, due)
+                due = reply.wording.due(reply.text) or due
+            actions[place] = Item(sentence.text, evidence, _reference(reply) or cue.owner, due)
     return decisions, actions
 
 
@@ -45,7 +45,11 @@ def _assent(sentences: Sequence[Sentence], place: int) -> int | None:
     for later in range(place + 1, min(place + 1 + _REPLY_WITHIN, len(sentences))):
         reply = sentences[later]
         if asker is None or reply.speaker != asker:
-            return later if reply.wording.assents(reply.text) else None
+            taken_back = any(  # "Okay. I disagree."
+                more.speaker == reply.speaker and more.wording.objects(more.text)
+                for more in sentences[later + 1 : later + 2]
+            )
+            return later if reply.wording.assents(reply.text) and not taken_back else None
     return None
 
 

@@ -26,6 +26,7 @@ class Sentence:
     text: str
     evidence: list[str]
     speaker: str | None
+    start_ms: int
 
     @property
     def is_korean(self) -> bool:
@@ -36,6 +37,10 @@ class Sentence:
     def wording(self) -> Wording:
         return korean if self.is_korean else english
 
+    def followed_by(self, other: "Sentence") -> "Sentence":
+        evidence = list(dict.fromkeys(self.evidence + other.evidence))
+        return replace(self, text=f"{self.text} {other.text}", evidence=evidence)
+
 
 def split_sentences(lines: Sequence[Line]) -> Iterator[Sentence]:
     # With no sentence ends to go by, a line is the best unit there is.
@@ -43,10 +48,10 @@ def split_sentences(lines: Sequence[Line]) -> Iterator[Sentence]:
     last, last_ms = None, 0
     for line in lines:
         for text in filter(None, _BREAK.split(line.text.strip())):
-            sentence = Sentence(text, [line.id], line.speaker)
+            sentence = Sentence(text, [line.id], line.speaker, line.start_ms)
             close_by = line.start_ms - last_ms <= _MAX_LINE_MS
             if last and punctuated and close_by and _continues(last, sentence):
-                last = replace(last, text=f"{last.text} {text}", evidence=[*last.evidence, line.id])
+                last = last.followed_by(sentence)
             else:
                 if last:
                     yield last
