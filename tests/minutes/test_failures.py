@@ -147,3 +147,9 @@ def test_words_follow_no_redirect(server):
         with pytest.raises(BadAnswer, match="LASTWORD_LLM_URL"):
             write(LINES, llm_url=server.url)
         assert not other.requests
+
+
+def test_a_5xx_is_an_outage_even_if_it_speaks_of_the_context(server):
+    server.behaviour = 500, {"error": {"message": "failed to allocate context size"}}
+    with pytest.raises(ModelUnreachable):
+        write(LINES, llm_url=server.url)

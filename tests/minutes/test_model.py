@@ -171,3 +171,27 @@ def test_with_no_server_the_openai_library_is_not_even_loaded():
         "assert 'openai' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("owner", "was_said"),
+    [("Ann", False), ("Sam", False), ("Dana", True), ("박 과장", True), ("박 대리", False)],
+)
+def test_part_of_a_word_is_no_name(server, owner, was_said):
+    lines = transcript("The annual plan is the same.", "Dana가 박과장님, 김 대리님과 합니다.")
+    action = {"text": "Plan", "evidence": ["0-0-1"], "owner": owner}
+    [item] = answered(server, lines, actions=[action]).actions
+    assert item.owner == (owner if was_said else None)
+
+
+def test_a_section_under_a_like_name_is_kept(server):
+    point, item = {"Text": "Ship", "Evidence": ["0-0-0"]}, Item("Ship", ["0-0-0"])
+    minutes = answered(server, summary=[point], action_items=[point], Decisions=[point])
+    assert (minutes.summary, minutes.decisions, minutes.actions) == ([item], [item], [item])
+
+
+def test_a_section_under_an_unknown_name_is_not_silently_lost(server):
+    point = {"text": "Ship", "evidence": ["0-0-0"]}
+    with pytest.raises(BadAnswer, match="sections"):
+        answered(server, summary=[point], decisions=[], todo=[point])
+    assert answered(server, summary=[point], decisions=[], actions=[], risks=[point]).summary

@@ -32,6 +32,10 @@ SCHEMA = _object(
     summary=_items(), decisions=_items(), actions=_items(owner=_OPTIONAL, due=_OPTIONAL)
 )
 
+_STEMS = {"decisions": "decision", "actions": "action", "summary": "summar"}
+# Chinese, Japanese and Korean names run on into the next word or particle.
+_RUN_ON = r"\u3040-\u30ff\u3400-\u9fff가-힣"
+_NAME_PART = re.compile(rf"([{_RUN_ON}]+(?: [{_RUN_ON}]+)*)|([^\W{_RUN_ON}]+)")
 _OPENING = re.compile(r'\{\s*"')
 _ID = re.compile(r"\w+(?:[-.]\w+)*")
 _SPEAKER = re.compile(
@@ -49,8 +53,7 @@ def read_answer(
     answer: str, shown: Sequence[Line], meeting_ids: Container[str], language: str
 ) -> Sections:
     """Every section is empty if the model had nothing to report about the lines it was shown."""
-    found = _find_minutes(answer)
-    claims = {name: _as_list(found.get(name)) for name in SECTIONS}
+    claims = _claims(_find_minutes(answer))
     check = _Check(shown, language)
     sections = {
         name: [item for claim in claims[name] if (item := check.item(claim, name == "actions"))]
@@ -74,11 +77,34 @@ def _find_minutes(answer: str) -> dict[str, Any]:
         if opening.start() >= end:
             with suppress(ValueError, RecursionError):
                 value, stop = decoder.raw_decode(answer, opening.start())
-                if any(name in value for name in SECTIONS):
+                if any(_section(*entry) for entry in value.items()):
                     found, end = value, stop
     if found is None:
         raise BadAnswer("The model's answer is not minutes in JSON: use a larger model.")
     return dict(found)
+
+
+def _section(key: str, value: object) -> str | None:
+    """Without a schema to hold it, a model writes "Decisions" or "action_items"."""
+    if key.casefold() in SECTIONS:
+        return key.casefold()
+    named = (name for name, stem in _STEMS.items() if stem in key.casefold())
+    return next(named, None) if isinstance(value, list) else None
+
+
+def _claims(found: dict[str, Any]) -> dict[str, list[Any]]:
+    claims: dict[str | None, list[Any]] = {}
+    for key, value in found.items():
+        claims.setdefault(_section(key, value), []).extend(
+            {name.casefold(): part for name, part in claim.items()}
+            if isinstance(claim, dict)
+            else claim
+            for claim in _as_list(value)
+        )
+    # What stands under an unknown name may be the section that is missing.
+    if any(map(_citations, claims.pop(None, []))) and len(claims) < len(SECTIONS):
+        raise BadAnswer("The model's answer has sections of its own naming: use a larger model.")
+    return {name: claims.get(name, []) for name in SECTIONS}
 
 
 def _as_list(value: object) -> list[Any]:
@@ -120,7 +146,12 @@ class _Check:
         if reference := SPEAKER_REFERENCE.search(owner):
             return reference[0]
         said = self._said.casefold()
-        return owner if all(word in said for word in re.findall(r"\w+", owner.casefold())) else None
+        words, unspaced = {word for _, word in _NAME_PART.findall(said)}, said.replace(" ", "")
+        was_said = all(
+            word in words if word else run.replace(" ", "") in unspaced
+            for run, word in _NAME_PART.findall(owner.casefold())
+        )
+        return owner if was_said else None
 
     def _text(self, value: object) -> str | None:
         if not isinstance(value, str):

@@ -42,7 +42,7 @@ def classify(status: int, body: object) -> ModelFailure:
             f"The model's account is out of quota or credit {http}: "
             "add credit or wait for the quota to reset, then regenerate."
         )
-    if status == 413 or _TOO_LONG.search(said):
+    if status == 413 or (status < 500 and _TOO_LONG.search(said)):
         return TooLong(
             f"Even the smallest part is too long for the model {http}: "
             "give it a larger context, or lower LASTWORD_LLM_CONTEXT_TOKENS to match."
