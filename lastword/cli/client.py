@@ -116,12 +116,17 @@ class Client:
     def meeting(self, meeting_id: str) -> Meeting:
         return self._as_meeting(self._call(lambda: self._http.get(f"/api/meetings/{meeting_id}")))
 
-    def follow(self, meeting_id: str) -> Iterator[Meeting]:
-        """The meeting, again and again, until the work on it is done and its audio is deleted."""
+    def follow(self, meeting_id: str, *, for_minutes: bool = True) -> Iterator[Meeting]:
+        """The meeting, again and again, until the work on it is done and its audio is deleted.
+
+        Minutes are waited for only if they are wanted, and only until an attempt at them fails.
+        """
         while True:
             meeting = self.meeting(meeting_id)
             yield meeting
-            if meeting.state in AT_REST and meeting.audio == "deleted":
+            retrying = any(notice.code == "minutes_retrying" for notice in meeting.notices)
+            go_without = meeting.state == State.SUMMARIZING and (retrying or not for_minutes)
+            if (meeting.state in AT_REST or go_without) and meeting.audio == "deleted":
                 return
             time.sleep(PAUSE_S)
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 TITLE_CHARS = 200
 ERASE_PATIENCE_S = 5
+WITHOUT_MINUTES = (ExportFormat.SRT, ExportFormat.VTT)
 
 _FILE_HELP = "Any audio or video file."
 _LANGUAGE_HELP = "A code such as en or ko. By default it is detected from the speech."
@@ -67,7 +68,7 @@ class Job:
         with ExitStack() as cleanup:
             client = cleanup.enter_context(self._connect(cleanup))
             meeting = self._transcribe(client)
-            _print(client.export(meeting.id, self.format))
+            self._deliver(client, meeting)
         if meeting.state == "failed" or any(n.code == "upload_too_long" for n in meeting.notices):
             raise typer.Exit(1)  # A notice has said why.
 
@@ -99,20 +100,32 @@ class Job:
             if uploaded and not self._own_stack:
                 self._say(f"The meeting is at {client.url}/meetings/{meeting.id}")
             else:
-                self._erase(client, meeting.id)
+                self._abandon(client, meeting.id, uploaded)
             raise
 
     def _follow(self, client: Client, meeting_id: str) -> Meeting:
         with _stage("Transcribing") as show:
-            for meeting in client.follow(meeting_id):
+            for meeting in client.follow(
+                meeting_id, for_minutes=self.format not in WITHOUT_MINUTES
+            ):
                 show(meeting.progress.settled, meeting.progress.windows)
                 for notice in meeting.notices:
                     self._say(notice.message)
         return meeting
 
-    def _erase(self, client: Client, meeting_id: str) -> None:
+    def _deliver(self, client: Client, meeting: Meeting) -> None:
+        _print(client.export(meeting.id, self.format))
+        if meeting.state in ("diarizing", "summarizing") and self.format not in WITHOUT_MINUTES:
+            self._say("The transcript is complete, but its minutes are missing.")
+
+    def _abandon(self, client: Client, meeting_id: str, uploaded: bool) -> None:
+        """Leaves no audio behind, but prints a complete transcript before anything is erased."""
         client.patience_s = ERASE_PATIENCE_S
         try:
+            if uploaded and (meeting := client.meeting(meeting_id)).transcript_complete:
+                self._deliver(client, meeting)
+                if meeting.audio == "deleted":
+                    return
             client.erase(meeting_id)
             self._erased_id = meeting_id
         except Problem:

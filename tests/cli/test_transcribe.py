@@ -21,7 +21,12 @@ from lastword.cli.main import app
 from lastword.processors.speech import models
 from lastword.storage.objects import open_store
 
-WORKING = {"state": "ended", "audio": "kept", "progress": {"windows": 2, "settled": 1}}
+WORKING = {
+    "state": "ended",
+    "transcript_complete": False,
+    "audio": "kept",
+    "progress": {"windows": 2, "settled": 1},
+}
 
 
 @pytest.fixture
@@ -89,13 +94,13 @@ def press_ctrl_c(number=signal.SIGINT):
 
 def test_only_the_transcript_is_printed_and_only_once_the_audio_is_deleted(gateway, recording):
     gateway.script["poll"] = [WORKING, {"audio": "kept"}, {"state": "summarizing"}]
-    result = transcribe(recording, "--language", "ko-KR", "--format", "srt")
+    result = transcribe(recording, "--language", "ko-KR", "--format", "md")
     assert (result.exit_code, result.stdout_bytes, result.stderr) == (0, gateway.transcript, "")
     assert gateway.calls == ["create", "upload", *["poll"] * 4, "export"]
     created = json.loads(gateway.bodies["create"])
     assert created == {"title": "Talk", "language": "ko", "confirm_speakers": False}
     assert gateway.bodies["upload"] == recording.read_bytes()
-    assert gateway.paths["export"] == "/api/meetings/m/export?format=srt"
+    assert gateway.paths["export"] == "/api/meetings/m/export?format=md"
 
 
 def test_a_terminal_gets_a_bar_while_stdout_stays_utf8_in_any_locale(gateway, recording):
@@ -293,7 +298,7 @@ def test_a_job_starts_its_own_stack_and_shares_it_with_no_other(
 def test_stopping_a_job_with_its_own_stack_leaves_no_audio(
     gateway, local, recording, tmp_path, number
 ):
-    gateway.script["poll"] = [press_ctrl_c(number)]
+    gateway.script["poll"] = [press_ctrl_c(number), WORKING]
     assert transcribe(recording).exit_code == 130
     assert (gateway.calls[-1], local.steps[-1]) == ("erase", "stop")
     assert not (tmp_path / "data/audio/m").exists()
@@ -302,6 +307,37 @@ def test_stopping_a_job_with_its_own_stack_leaves_no_audio(
 def test_audio_stays_and_is_reported_if_its_meeting_cannot_be_erased(
     gateway, local, recording, tmp_path
 ):
-    gateway.script |= {"poll": [press_ctrl_c()], "erase": [(500, b"")]}
+    gateway.script |= {"poll": [press_ctrl_c(), WORKING], "erase": [(500, b"")]}
     assert "may still hold audio" in transcribe(recording).stderr
     assert (tmp_path / "data/audio/m/upload").exists()
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt"])
+def test_subtitles_do_not_wait_for_minutes(gateway, recording, format):
+    gateway.script["poll"] = [{"state": "summarizing", "audio": "kept"}, {"state": "summarizing"}]
+    result = transcribe(recording, "--format", format)
+    assert (result.exit_code, result.stdout_bytes, result.stderr) == (0, gateway.transcript, "")
+    assert gateway.calls.count("poll") == 2
+
+
+def test_a_minutes_server_that_is_down_holds_back_no_transcript(gateway, recording):
+    retrying = {"state": "summarizing"} | notice("minutes_retrying", "It is down.")
+    gateway.script["poll"] = [retrying | {"audio": "kept"}, retrying]
+    result = transcribe(recording)
+    assert (result.exit_code, result.stdout_bytes) == (0, gateway.transcript)
+    assert "minutes are missing" in result.stderr
+    assert gateway.calls.count("poll") == 2
+
+
+@pytest.mark.parametrize(("audio", "last_call"), [("deleted", "export"), ("kept", "erase")])
+def test_ctrl_c_prints_a_complete_transcript(gateway, local, recording, audio, last_call):
+    gateway.script["poll"] = [press_ctrl_c(), {"state": "summarizing", "audio": audio}]
+    result = transcribe(recording)
+    assert (result.exit_code, result.stdout_bytes) == (130, gateway.transcript)
+    assert gateway.calls[-1] == last_call
+
+
+def test_a_complete_transcript_that_cannot_be_fetched_is_not_erased(gateway, local, recording):
+    gateway.script |= {"poll": [press_ctrl_c(), {"audio": "kept"}], "export": [(500, b"")]}
+    assert "may still hold audio" in transcribe(recording).stderr
+    assert "erase" not in gateway.calls
