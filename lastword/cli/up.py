@@ -28,7 +28,7 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
         try:
             _start_recogniser(stack)
             # Last, since loading its libraries takes seconds that recording need not wait for.
-            fetch_speaker_models(stack.settings)
+            check_speaker_models(stack.settings)
             stack.start_role(Role.SPEAKERS)
             if settings.captions:
                 _start_captions(stack)
@@ -67,11 +67,14 @@ def _start_captions(stack: "Stack") -> None:
     stack.start_role(Role.CAPTIONS)
 
 
-def fetch_speaker_models(settings: "Settings") -> None:
+def check_speaker_models(settings: "Settings") -> None:
     from lastword.cli.stack.progress import console
+    from lastword.processors.speakers.live import LiveDiarizer
     from lastword.processors.speakers.models import SpeakerModelError, fetch_models
 
     try:
         fetch_models(settings)
+        if settings.diarizer == "live":  # Loading a pipeline would keep torch in this process.
+            LiveDiarizer(settings)
     except SpeakerModelError as error:
         console.print(f"{error} Until then, meetings have no speakers.")

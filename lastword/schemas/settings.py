@@ -1,11 +1,26 @@
 """Every setting, read from LASTWORD_* environment variables."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _web_address(text: str) -> str:
+    with suppress(ValueError):
+        HttpUrl(text)  # It checks the scheme, host and port, but mends what a client would not.
+        if (
+            (urlsplit(text).hostname or "").encode("idna")
+            and text.isprintable()
+            and " " not in text
+        ):
+            return text
+    raise PydanticCustomError("url", "write a web address, such as http://127.0.0.1:11434/v1")
 
 
 class Settings(BaseSettings):
@@ -44,7 +59,7 @@ class Settings(BaseSettings):
     diarizer_pipeline: str = "pyannote/speaker-diarization-community-1"
 
     # Minutes.
-    llm_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    llm_url: Annotated[str, AfterValidator(_web_address)] | None = None
     llm_model: str | None = None
     llm_key: SecretStr | None = None
     llm_context_tokens: int = Field(4096, ge=1024)

@@ -11,7 +11,6 @@ from lastword.processors.speakers.models import (
     SpeakerModelError,
     embedding_source,
     fetch_models,
-    model_problem,
     pipeline_source,
 )
 from lastword.schemas.settings import Settings
@@ -59,7 +58,7 @@ def configured(tmp_path):
 @pytest.mark.parametrize("diarizer", ["live", "pipeline"])
 def test_models_are_downloaded_once_and_then_need_no_network(hub, configured, diarizer, capsys):
     settings = configured(diarizer=diarizer)
-    assert "is not downloaded" in model_problem(settings)
+    assert embedding_source(settings).find() is pipeline_source(settings).find() is None
     hub(serve)
     fetch_models(settings)
     output = capsys.readouterr()
@@ -68,12 +67,12 @@ def test_models_are_downloaded_once_and_then_need_no_network(hub, configured, di
 
     hub(unreachable)
     fetch_models(settings)
-    assert model_problem(settings) is None
+    assert not capsys.readouterr().err
 
 
 def test_no_diarizer_needs_no_models(hub, configured):
     fetch_models(configured(diarizer="none"))
-    assert model_problem(configured(diarizer="none")) is None
+    assert not configured().cache_dir.exists()
 
 
 @pytest.mark.parametrize(
@@ -97,7 +96,7 @@ def test_a_gated_pipeline_says_what_to_do_and_is_not_left_half_there(hub, config
     settings = configured(diarizer="pipeline")
     with pytest.raises(SpeakerModelError, match=r"accept its conditions at \S+-1 .*HF_TOKEN"):
         fetch_models(settings)
-    assert model_problem(settings)
+    assert pipeline_source(settings).find() is None
 
     hub(serve)
     assert (pipeline_source(settings).fetch().parent / "plda/plda.npz").is_file()
@@ -113,9 +112,11 @@ def test_the_token_comes_from_hf_token(hub, configured, monkeypatch):
 
 
 def test_a_model_is_a_file_or_the_only_one_in_a_folder(hub, configured, tmp_path):
-    assert "holds no model" in model_problem(configured(speaker_model=str(tmp_path)))
+    with pytest.raises(SpeakerModelError, match="holds no model"):
+        fetch_models(configured(speaker_model=str(tmp_path)))
     model = tmp_path / "any.onnx"
-    assert "does not exist" in model_problem(configured(speaker_model=str(model)))
+    with pytest.raises(SpeakerModelError, match="does not exist"):
+        fetch_models(configured(speaker_model=str(model)))
 
     model.touch()
     (tmp_path / "weights.bin").touch()
@@ -123,4 +124,5 @@ def test_a_model_is_a_file_or_the_only_one_in_a_folder(hub, configured, tmp_path
         assert embedding_source(configured(speaker_model=str(name))).fetch() == model
 
     (tmp_path / "other.onnx").touch()
-    assert "or several" in model_problem(configured(speaker_model=str(tmp_path)))
+    with pytest.raises(SpeakerModelError, match="or several"):
+        fetch_models(configured(speaker_model=str(tmp_path)))

@@ -9,6 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from lastword.cli.main import app
+from lastword.cli.stack import checks
+from lastword.cli.up import check_speaker_models
+from lastword.schemas.settings import Settings
+from tests.chat_server import ChatServer
 
 
 def lastword(*arguments):
@@ -87,6 +91,10 @@ def test_doctor_notices_a_full_disk(monkeypatch):
         ("data_dir", "{tmp_path}/model.bin/data"),
         ("whisper_model", "{tmp_path}/missing"),
         ("url", "http://127.0.0.1:{dead_port}"),
+        ("llm_url", "http://127.0.0.1:{dead_port}/v1"),
+        ("llm_url", "http://127.0.0.1:port/v1"),
+        ("llm_url", "http://user:hunter2@127.0.0.1:99999/v1"),
+        ("llm_url", "http://[::1/v1"),
         ("kafka_servers", "127.0.0.1:{dead_port}"),
         ("database_url", "postgresql://user:hunter2@127.0.0.1:{dead_port}/db"),
     ],
@@ -96,3 +104,28 @@ def test_doctor_names_the_one_setting_at_fault(environment, tmp_path, dead_port,
     [line] = wrongs()
     assert f"LASTWORD_{name.upper()}" in line
     assert "hunter2" not in line
+
+
+def test_a_speaker_model_that_is_not_one_is_reported_by_doctor_and_up(
+    environment, tmp_path, capsys
+):
+    (tmp_path / "notes.onnx").write_text("Not a model.")
+    environment(diarizer="live", speaker_model=tmp_path / "notes.onnx")
+    [line] = wrongs()
+    assert "LASTWORD_SPEAKER_MODEL" in line
+    check_speaker_models(Settings())
+    assert "LASTWORD_SPEAKER_MODEL" in capsys.readouterr().err
+
+
+def test_doctor_notices_that_there_is_no_gpu(environment, monkeypatch):
+    monkeypatch.setattr(checks, "cuda_is_usable", lambda: False)
+    environment(whisper_device="cuda")
+    [line] = wrongs()
+    assert "LASTWORD_WHISPER_DEVICE" in line
+
+
+def test_doctor_asks_the_minutes_server_for_its_models_and_nothing_more(environment):
+    with ChatServer() as server:
+        environment(llm_url=server.url)
+        assert "127.0.0.1, which answers" in lastword("doctor").stdout
+    assert not server.requests

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import httpx
 from pydantic import SecretStr
@@ -20,7 +21,9 @@ from lastword.cli.stack.ports import Ports
 from lastword.cli.stack.postgres import data_version
 from lastword.cli.stack.services import unusable_services
 from lastword.cli.stack.unprivileged import account_for
-from lastword.processors.speakers.models import SpeakerModelError, fetch_models
+from lastword.processors.minutes import BadAnswer, ModelFailure
+from lastword.processors.speakers.models import SpeakerModelError
+from lastword.processors.speech.device import cuda_is_usable
 from lastword.processors.speech.models import FIX, cached_model, model_name
 from lastword.schemas.settings import Settings
 
@@ -59,6 +62,7 @@ def examine() -> Findings:
         yield _jars(settings)
     if not settings.database_url:
         yield _postgres(settings)
+    yield from _device(settings)
     yield _model(settings)
     yield _speakers(settings)
     yield _minutes(settings)
@@ -134,23 +138,44 @@ def _model(settings: Settings) -> Finding:
     return _to_fetch("Model", f"{name} is not in the cache")
 
 
+def _device(settings: Settings) -> Findings:
+    if settings.whisper_device == "cuda" and not cuda_is_usable():
+        fix = "install the NVIDIA driver and cuBLAS 12, or unset LASTWORD_WHISPER_DEVICE"
+        yield Finding("wrong", "Device", f"No GPU is usable: {fix}.")
+
+
 def _speakers(settings: Settings) -> Finding:
-    """Their models are small, and only fetching them shows that the hub gives them."""
+    """Their models are small, and only loading them shows that they will do."""
+    from lastword.processors.speakers.live import LiveDiarizer
+    from lastword.processors.speakers.pipeline import PipelineDiarizer
+
     if settings.diarizer == "none":
         return Finding("note", "Speakers", "Turned off by LASTWORD_DIARIZER=none.")
     try:
-        fetch_models(settings)
+        (LiveDiarizer if settings.diarizer == "live" else PipelineDiarizer)(settings)
     except SpeakerModelError as error:
         return Finding("wrong", "Speakers", str(error))
-    return Finding("ok", "Speakers", f"the {settings.diarizer} diarizer has its models")
+    return Finding("ok", "Speakers", f"the {settings.diarizer} diarizer loads its models")
 
 
 def _minutes(settings: Settings) -> Finding:
     if settings.llm_url is None:
         return Finding("ok", "Minutes", "extracts, made on this machine (no LASTWORD_LLM_URL)")
-    return Finding(
-        "note", "Minutes", f"Transcripts are sent to {httpx.URL(settings.llm_url).host}."
-    )
+    from lastword.processors.minutes.model.chat import connect
+
+    sent = f"Transcripts are sent to {urlsplit(settings.llm_url).hostname}"
+    try:
+        with connect(settings, lambda: None) as chat:
+            try:
+                chat.check()
+            except BadAnswer as failure:
+                if not settings.llm_model:
+                    raise
+                # A server may chat and yet keep its list to itself.
+                return Finding("note", "Minutes", f"{sent}, which lists no models. {failure.hint}")
+    except ModelFailure as failure:
+        return Finding("wrong", "Minutes", failure.hint)
+    return Finding("note", "Minutes", f"{sent}, which answers.")
 
 
 def _local_stack(settings: Settings) -> Findings:

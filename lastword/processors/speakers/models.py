@@ -120,17 +120,6 @@ def fetch_models(settings: Settings) -> None:
         source.fetch()
 
 
-def model_problem(settings: Settings) -> str | None:
-    """What keeps the configured diarizer from starting offline, with the fix."""
-    try:
-        for source in _sources(settings):
-            if source.find() is None:
-                return f"{source.name} is not downloaded: run `lastword up`, or {source.fix}."
-    except SpeakerModelError as error:
-        return str(error)
-    return None
-
-
 def _sources(settings: Settings) -> list[Source]:
     return {
         "live": [embedding_source(settings), segmentation_source(settings)],

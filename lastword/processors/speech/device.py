@@ -13,7 +13,7 @@ from lastword.schemas.settings import Settings
 def device(settings: Settings) -> Literal["cpu", "cuda"]:
     if settings.whisper_device == "cpu":
         return "cpu"
-    return "cuda" if _cuda_is_usable() or settings.whisper_device == "cuda" else "cpu"
+    return "cuda" if cuda_is_usable() or settings.whisper_device == "cuda" else "cpu"
 
 
 def threads(settings: Settings) -> int:
@@ -23,7 +23,7 @@ def threads(settings: Settings) -> int:
 
 
 @functools.cache
-def _cuda_is_usable() -> bool:
+def cuda_is_usable() -> bool:
     import ctranslate2
 
     if not ctranslate2.get_cuda_device_count():

@@ -82,6 +82,11 @@ class Chat:
             listing = b""
         return first_model(listing)
 
+    def check(self) -> None:
+        """Raises a `ModelFailure` unless the server lists a model. Sends it nothing else."""
+        models = self._client.with_raw_response.models
+        first_model(self._wait(models.list(timeout=CONNECT_TIMEOUT_S)))
+
     def ask(self, prompt: Prompt) -> str:
         """The model's whole answer, asking more plainly for as long as that may help."""
         model = self.model
