@@ -12,7 +12,7 @@ def schema_of(annotation: Any, defined: set[type] | None = None) -> Any:
     defined = set() if defined is None else defined
     if annotation in _PRIMITIVES:
         return _PRIMITIVES[annotation]
-    if get_origin(annotation) is list:
+    if get_origin(annotation) in (list, tuple):
         return {"type": "array", "items": schema_of(get_args(annotation)[0], defined)}
     if get_origin(annotation) is UnionType:
         (optional,) = set(get_args(annotation)) - {NoneType}

@@ -97,6 +97,16 @@ class MeetingErased(Event):
     pass
 
 
+# What operators do.
+
+
+@record
+class JobRevived(Event):
+    """A dead letter is sent again."""
+
+    job: str
+
+
 # What workers report about a job they hold.
 
 

@@ -11,6 +11,7 @@ class Topic(StrEnum):
     EVENTS = "meeting-events"
     TABLE = "meeting-table-changelog"
     STATUS = "meeting-status"
+    POLICIES = "stream-policies"
     UPLOAD_SPLIT = "upload-split"
     WINDOW_TRANSCRIBE = "window-transcribe"
     UPLOAD_TRANSCRIBE = "upload-transcribe"
@@ -37,7 +38,7 @@ class Group(StrEnum):
     STATUS = "lastword-status"
 
 
-COMPACTED = frozenset({Topic.TABLE, Topic.STATUS})
+COMPACTED = frozenset({Topic.TABLE, Topic.STATUS, Topic.POLICIES})
 
 _TOPIC_OF: dict[type[Message], Topic] = {
     commands.SplitUpload: Topic.UPLOAD_SPLIT,

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -70,7 +70,7 @@ class Bus:
             delivery.set_exception(_unavailable(error.args[0]))
         return delivery
 
-    def consumer(self, group: Group) -> Consumer:
+    def consumer(self, group: Group, overrides: Mapping[str, Any] = {}) -> Consumer:
         return Consumer(
             {
                 **self._config,
@@ -81,6 +81,7 @@ class Bus:
                 "heartbeat.interval.ms": 1500,
                 "fetch.wait.max.ms": 2000,  # A message ends the wait, so this costs no latency.
                 "queued.max.messages.kbytes": 4096,
+                **overrides,
             }
         )
 

@@ -2,15 +2,18 @@
 
 Faust's defaults lose events: it acknowledges one whose agent raised, only logs a failed send, and
 does not wait for the changelog. So the agent works on raw bytes and keeps a strict order: deliver
-the commands, write the changelog, update the table, acknowledge. A crash at any point repeats
+the commands, update the table, write the changelog, acknowledge. A crash at any point repeats
 work and never skips it. Any surprise ends the process, since a restarted agent would carry on
 past the event that it dropped.
+
+Only the changelog is fenced. The same events give the same commands, so those of a worker that has
+lost its partitions are repeats, and the offsets that it commits are of rows that were written.
 """
 
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Hashable, Iterable
 from typing import Any
 
 import faust
@@ -26,6 +29,9 @@ from lastword.schemas.topics import Topic, key_of, topic_of
 from lastword.streams.alarms import Alarms
 from lastword.streams.meeting import Meeting, Policy, decide
 from lastword.streams.offsets import OffsetGuard
+from lastword.streams.policies import PolicyRecord
+from lastword.streams.stalls import raise_when_stalled
+from lastword.streams.table import MeetingTable
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +45,20 @@ class MeetingAgent:
         self._app, self._guard = app, guard
         self._prefix = settings.kafka_prefix
         self._policy = Policy.of(settings)
+        self._policies = PolicyRecord(self._policy)
         self._alarms = Alarms()
         self._inbox: asyncio.Queue[EventT[bytes]] = asyncio.Queue(BATCH)
-        changelog = app.topic(self._prefix + Topic.TABLE, acks=False, allow_empty=True)
-        self._table = app.Table("meetings", changelog_topic=changelog, value_type=bytes)
-        self._rows: Any = self._table.data  # Bypasses Faust's fire-and-forget changelog write.
+        self._decided: asyncio.Queue[EventT[bytes]] = asyncio.Queue(BATCH)
+        self._table = MeetingTable(app, self._prefix + Topic.TABLE)
+        app.tables.add(self._table)
 
         events = app.topic(self._prefix + Topic.EVENTS, allow_empty=True)
         app.agent(events, name="meetings", concurrency=1)(self._receive)
         app.on_rebalance_complete.connect(self._recovered)
 
     async def run(self) -> None:
-        await _or_exit(asyncio.gather(self._decide_forever(), self._tick_forever()))
+        loops = self._decide_forever(), self._acknowledge_forever(), self._tick_forever()
+        await _or_exit(asyncio.gather(*loops, raise_when_stalled(self._next_steps)))
 
     async def _receive(self, stream: Any) -> None:
         async def receive() -> None:
@@ -60,11 +68,17 @@ class MeetingAgent:
         await _or_exit(receive())
 
     async def _decide_forever(self) -> None:
-        # A batch is whatever came in during the last one: no delay when idle, few writes when busy.
         while True:
-            batch = [await self._inbox.get()]
-            batch += [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
+            batch = await _batch(self._inbox)
             await self._apply([event.message for event in batch])
+            for event in batch:
+                await self._decided.put(event)
+
+    async def _acknowledge_forever(self) -> None:
+        # Apart from the deciding, so that no command waits for the last batch's transaction.
+        while True:
+            batch = await _batch(self._decided)
+            await self._table.flush()
             for event in batch:
                 event.ack()
 
@@ -73,13 +87,14 @@ class MeetingAgent:
         messages: list[Message] = []
         for delivery in batch:
             await self._guard.admit(delivery.topic, delivery.partition, delivery.offset)
+            if delivery.partition not in self._table.owned:
+                raise LookupError(f"the rows of partition {delivery.partition} are not here")
             messages += self._decide(delivery, changed)
 
+        await self._send(self._policies.take())
         await self._publish(messages)
-        rows = [(meeting, encode(meeting)) for meeting in changed.values()]
-        await self._send((Topic.TABLE, m.id.encode(), row, m.log_partition) for m, row in rows)
-        for meeting, row in rows:
-            self._rows[meeting.id.encode()] = row
+        for meeting in changed.values():
+            self._table.put(meeting)
             self._alarms.set(meeting)
 
     def _decide(self, delivery: Delivery, changed: dict[str, Meeting]) -> list[Message]:
@@ -89,7 +104,7 @@ class MeetingAgent:
             meeting_id = event.meeting_id
             if delivery.key != key_of(event):
                 raise ValueError("the key is not the meeting's, so it may be on another partition")
-            meeting = changed.get(meeting_id) or self._row(meeting_id)
+            meeting = changed.get(meeting_id) or self._table.row(meeting_id)
             if meeting and delivery.offset <= meeting.log_offset:
                 return []
             meeting, messages = decide(meeting, event, self._policy)
@@ -105,18 +120,23 @@ class MeetingAgent:
             return [rejected]
         meeting.log_partition, meeting.log_offset = delivery.partition, delivery.offset
         changed[meeting_id] = meeting
+        self._policies.note(meeting_id, delivery.partition, delivery.offset)
         return messages
-
-    def _row(self, meeting_id: str) -> Meeting | None:
-        row = self._rows.get(meeting_id.encode())
-        return decode(row, Meeting) if row else None
 
     async def _recovered(self, *_: Any, **__: Any) -> None:
         # Faust clears its queues after it has resumed fetching, and so drops events (its issue
         # 596). Stopping the flow here keeps the fetcher still until they have been cleared.
         self._app.consumer.stop_flow()
-        for row in self._rows.values():
-            self._alarms.set(decode(row, Meeting))
+        self._policies.forget()
+        for meeting in self._table.rows():
+            self._alarms.set(meeting)
+
+    async def _next_steps(self) -> set[Hashable]:
+        topic = self._prefix + Topic.EVENTS
+        backlog = await self._guard.backlog(topic, self._table.owned)
+        if self._app.rebalancing:
+            return {("rebalance", self._app.consumer_generation_id, self._table.rows_restored)}
+        return set(backlog.items())
 
     async def _tick_forever(self) -> None:
         while True:
@@ -140,6 +160,12 @@ class MeetingAgent:
                 for topic, key, value, at in records
             ]
             await asyncio.gather(*sent)
+
+
+async def _batch(queue: asyncio.Queue[EventT[bytes]]) -> list[EventT[bytes]]:
+    """Whatever came in during the last one: no delay when idle, few writes when busy."""
+    first = await queue.get()
+    return [first, *(queue.get_nowait() for _ in range(queue.qsize()))]
 
 
 async def _or_exit(work: Awaitable[object]) -> None:

@@ -31,6 +31,7 @@ class Announcement(BaseModel):
     token: str
     kafka_servers: str
     database_url: str
+    kafka_prefix: str = ""
 
 
 class DataFolder:

@@ -101,6 +101,7 @@ class Stack:
             token=self.address.token,
             kafka_servers=self.environment["LASTWORD_KAFKA_SERVERS"],
             database_url=self.environment["LASTWORD_DATABASE_URL"],
+            kafka_prefix=self.settings.kafka_prefix,
         )
         cleanup.enter_context(self._folder.announced(announcement))
 

@@ -8,6 +8,7 @@ from lastword.streams.meeting import (
     ending,
     jobs,
     minutes,
+    repairs,
     runs,
     speakers,
     status,
@@ -22,6 +23,8 @@ from lastword.streams.meeting.turn import Turn
 def decide(
     meeting: Meeting | None, event: events.Event, policy: Policy
 ) -> tuple[Meeting, list[Message]]:
+    if isinstance(event, repairs.RowRestored) and repairs.takes_over(meeting, event):
+        meeting = event.row
     meeting = meeting.copy() if meeting else _new_meeting(event, policy)
     meeting.now_ms = max(meeting.now_ms, event.at_ms)
     ending.notice_downtime(meeting)
@@ -80,6 +83,11 @@ def _record(turn: Turn, event: events.Event) -> None:
             ending.abandon(meeting, Abandonment.OWNER)
         case events.MeetingErased():
             deletion.erase(meeting)
+        case events.JobRevived():
+            repairs.revive(turn, event)
+        case repairs.RowRestored():
+            if meeting.log_offset == event.row.log_offset:
+                repairs.resume(turn)
         case _ if not meeting.sealed:  # The seal has counted all the audio that there is.
             _record_recording(turn, event)
 

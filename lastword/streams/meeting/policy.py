@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from lastword.schemas.message import Message, record
 from lastword.schemas.settings import Settings
 
 
@@ -52,3 +53,12 @@ class Policy:
             llm_retry_ms=ms(settings.llm_retry_s),
             llm_wait_ms=ms(settings.llm_wait_s),
         )
+
+
+@record
+class PolicyApplied(Message):
+    """The policy that decides a partition's events, from this meeting's at `offset` onwards."""
+
+    partition: int
+    offset: int
+    policy: Policy
