@@ -13,7 +13,7 @@ lost its partitions are repeats, and the offsets that it commits are of rows tha
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable, Hashable, Iterable
+from collections.abc import Awaitable, Iterable
 from typing import Any
 
 import faust
@@ -30,7 +30,6 @@ from lastword.streams.alarms import Alarms
 from lastword.streams.meeting import Meeting, Policy, decide
 from lastword.streams.offsets import OffsetGuard
 from lastword.streams.policies import PolicyRecord
-from lastword.streams.stalls import raise_when_stalled
 from lastword.streams.table import MeetingTable
 
 log = logging.getLogger(__name__)
@@ -58,7 +57,7 @@ class MeetingAgent:
 
     async def run(self) -> None:
         loops = self._decide_forever(), self._acknowledge_forever(), self._tick_forever()
-        await _or_exit(asyncio.gather(*loops, raise_when_stalled(self._next_steps)))
+        await _or_exit(asyncio.gather(*loops))
 
     async def _receive(self, stream: Any) -> None:
         async def receive() -> None:
@@ -130,13 +129,6 @@ class MeetingAgent:
         self._policies.forget()
         for meeting in self._table.rows():
             self._alarms.set(meeting)
-
-    async def _next_steps(self) -> set[Hashable]:
-        topic = self._prefix + Topic.EVENTS
-        backlog = await self._guard.backlog(topic, self._table.owned)
-        if self._app.rebalancing:
-            return {("rebalance", self._app.consumer_generation_id, self._table.rows_restored)}
-        return set(backlog.items())
 
     async def _tick_forever(self) -> None:
         while True:

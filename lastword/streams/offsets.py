@@ -1,7 +1,5 @@
 """A check that Faust has not skipped an event, which its recovery and its commits both can."""
 
-from collections.abc import Iterable
-
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 
@@ -24,11 +22,3 @@ class OffsetGuard:
             if offset > max(committed, start):
                 raise EventsSkipped(f"{topic}[{partition}] jumped from {committed} to {offset}")
         self._expected[where] = offset + 1
-
-    async def backlog(self, topic: str, partitions: Iterable[int]) -> dict[TopicPartition, int]:
-        """The first offset that is not committed, in those partitions that have one."""
-        wanted = [TopicPartition(topic, partition) for partition in partitions]
-        starts = await self._observer.beginning_offsets(wanted)
-        ends = await self._observer.end_offsets(wanted)
-        firsts = {w: max(await self._observer.committed(w) or 0, starts[w]) for w in wanted}
-        return {where: first for where, first in firsts.items() if first < ends[where]}
