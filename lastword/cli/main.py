@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 
 from lastword.cli.doctor import doctor
 from lastword.cli.errors import Problem
+from lastword.cli.replay import replay
 from lastword.cli.run import run
 from lastword.cli.transcribe import transcribe
 from lastword.cli.up import up
@@ -47,6 +48,7 @@ app.command()(up)
 app.command()(transcribe)
 app.command()(doctor)
 app.command()(run)
+app.add_typer(replay)
 
 
 def _show_version(asked: bool) -> None:
