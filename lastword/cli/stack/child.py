@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lastword.cli.logs import readable
 from lastword.cli.stack.errors import StackError
 
 MAX_LOG_BYTES = 5 * 1024**2
 _STEADY_AFTER_S = 60
-_MAX_BACKOFF_S = 15
+_MAX_BACKOFF_S = 4  # With its start, and a dead worker's 20 s, work must resume within 30 s.
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Child:
     def failure(self, what_happened: str) -> StackError:
         lines = self.log.read_text(errors="replace").splitlines()
         # Indented lines are stack frames, in both Python and Java.
-        last_lines = [line[:300] for line in lines if line[:1].strip()][-3:]
+        last_lines = [readable(line)[:300] for line in lines if line[:1].strip()][-3:]
         return StackError(
             f"{self.program.name} {what_happened}. "
             f"See {self.log}, which ends: {' | '.join(last_lines)}"
