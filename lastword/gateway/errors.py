@@ -1,5 +1,7 @@
 """Every refusal is `{"detail": "one line"}`."""
 
+import logging
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -8,6 +10,8 @@ from starlette.requests import ClientDisconnect
 from lastword.audio import BadAudio
 from lastword.storage.errors import Conflict, NotFound, TooLate, Unavailable
 from lastword.storage.intake import TooLong
+
+log = logging.getLogger(__name__)
 
 STATUS_OF: dict[type[Exception], int] = {
     ClientDisconnect: 400,
@@ -25,6 +29,11 @@ def handle_errors(app: FastAPI) -> None:
         app.add_exception_handler(error, _refused)
     app.add_exception_handler(Unavailable, _unavailable)
     app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(Exception, _failed)
+
+
+def try_again(detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, 503, {"Retry-After": str(RETRY_AFTER_S)})
 
 
 async def _refused(_: Request, error: Exception) -> JSONResponse:
@@ -33,7 +42,13 @@ async def _refused(_: Request, error: Exception) -> JSONResponse:
 
 
 async def _unavailable(_: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 503, {"Retry-After": str(RETRY_AFTER_S)})
+    return try_again(str(error))
+
+
+async def _failed(request: Request, error: Exception) -> JSONResponse:
+    """uvicorn then logs where it happened, but does not know to which meeting."""
+    log.error("a request for meeting %.36s failed", request.path_params.get("meeting_id"))
+    return JSONResponse({"detail": f"The gateway failed ({type(error).__name__})."}, 500)
 
 
 async def _invalid(_: Request, error: Exception) -> JSONResponse:

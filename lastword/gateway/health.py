@@ -2,10 +2,12 @@
 
 import logging
 import threading
+import time
 
 from fastapi import APIRouter, HTTPException, Request
 
 from lastword.gateway.notices import ABSENT
+from lastword.gateway.stream_health import StreamHealth
 from lastword.schemas.topics import Group
 from lastword.storage import outbox
 from lastword.storage.errors import Unavailable
@@ -25,8 +27,10 @@ class Watch:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.absent: list[Group] = []
+        self.stream = StreamHealth(services.settings)
 
     def run(self, stop: threading.Event) -> None:
+        threading.Thread(target=self.stream.watch_offsets, args=[stop], daemon=True).start()
         missed: set[Group] = set()
         while not stop.wait(ROUND_S):
             try:
@@ -35,7 +39,9 @@ class Watch:
                 pass
             except Exception:  # The next round may fare better, and nothing else would retry.
                 log.exception("the outbox could not be relayed")
-            now_missed = self._services.bus.unattended(ABSENT)
+            members = self._services.bus.members()
+            self.stream.see_members(members[Group.STREAM], time.monotonic())
+            now_missed = [group for group in ABSENT if not members[group]]
             # Missed once is only a rebalance.
             self.absent = [group for group in now_missed if group in missed]
             missed = set(now_missed)
@@ -54,6 +60,8 @@ def ready(request: Request) -> dict[str, bool]:
     problems = services.problems() or [
         ABSENT[group] for group in services.bus.unattended(NEEDED_TO_TRANSCRIBE)
     ]
+    if stream_problem := request.app.state.watch.stream.problem:
+        problems.append(stream_problem)
     if problems:
         raise HTTPException(503, " ".join(dict.fromkeys(problems)))
     return {"ready": True}

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
@@ -15,6 +16,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lastword.gateway import (
+    admission,
     auth,
     health,
     meetings_api,
@@ -28,13 +30,13 @@ from lastword.gateway import (
 from lastword.gateway.errors import handle_errors
 from lastword.gateway.hub import Hub
 from lastword.gateway.ingest import Ingest
+from lastword.gateway.metrics import api as metrics_api
 from lastword.gateway.models import Refusal
 from lastword.gateway.pages import add_pages
 from lastword.schemas.settings import Settings
 from lastword.storage.services import Services, connect
 
 CONNECTIONS = 12
-MAX_JSON_BYTES = 1024**2
 DRAIN_S = 10
 
 
@@ -43,15 +45,17 @@ def serve(settings: Settings) -> None:
         raise SystemExit("The gateway needs LASTWORD_TOKEN.")
     with connect(settings, CONNECTIONS) as services:
         app = create_app(services, settings.token.get_secret_value())
+        frame_bytes = min(settings.max_chunk_bytes, admission.MAX_FRAME_BYTES)
         config = uvicorn.Config(
             app,
             host=settings.host,
             port=settings.port,
+            http=admission.limited_connections(settings),
             log_config=None,
             access_log=False,  # It would record the sign-in link's token.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=DRAIN_S,
-            ws_max_size=settings.max_chunk_bytes + recording_socket.HEAD.size,
+            ws_max_size=frame_bytes + recording_socket.HEAD.size,
             ws_per_message_deflate=False,  # Audio does not shrink.
         )
         with suppress(KeyboardInterrupt):  # uvicorn raises it again once it has stopped.
@@ -93,9 +97,12 @@ def create_app(services: Services, token: str) -> FastAPI:
         app.include_router(module.router)
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)
+    app.include_router(metrics_api.router)
     app.include_router(recording_socket.router)
     add_pages(app)
     app.add_middleware(_limit_json)
+    app.state.refusals = Counter()
+    app.add_middleware(admission.Admission, services.settings, app.state.refusals)
     handle_errors(app)
     return app
 
@@ -112,7 +119,7 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
 
 def _limit_json(app: ASGIApp) -> ASGIApp:
     """FastAPI reads a JSON body before it asks who sent it. Audio is PUT, with its own limits."""
-    limited = RequestBodyLimitMiddleware(app, MAX_JSON_BYTES)
+    limited = RequestBodyLimitMiddleware(app, admission.MAX_JSON_BYTES)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         await (app if scope.get("method") == "PUT" else limited)(scope, receive, send)

@@ -9,7 +9,6 @@ import logging
 import os
 import threading
 import time
-import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
@@ -20,6 +19,7 @@ from confluent_kafka import Message as Delivery
 
 from lastword.processors.inbox import Inbox
 from lastword.processors.progress import HandBack, Progress
+from lastword.pulse import Pulse
 from lastword.schemas.codec import Undecodable, decode
 from lastword.schemas.commands import Command, MessageRejected
 from lastword.schemas.events import Event, JobFailed, JobReturned, JobRunning
@@ -46,13 +46,18 @@ class Worker:
     ) -> None:
         """It runs one job at a time, taking them from the topics in the order given."""
         self._bus, self._settings = services.bus, services.settings
-        self._group, self._stop = group, stop
+        self._group, self._stop, self._pulse = group, stop, Pulse(group)
         self._jobs = {services.bus.prefix + topic: job for topic, job in jobs.items()}
 
     def run(self) -> None:
-        with closing(self._bus.consumer(self._group)) as consumer, ThreadPoolExecutor(1) as thread:
+        with (
+            closing(self._bus.consumer(self._group)) as consumer,
+            ThreadPoolExecutor(1) as thread,
+            self._pulse.watched(),
+        ):
             inbox = Inbox(consumer, list(self._jobs))
             while not self._stop.is_set():
+                self._pulse.reads(consumer.assignment())
                 delivery = inbox.take(POLL_S)
                 if delivery is not None and (progress := self._take_over(consumer, delivery)):
                     job = self._jobs[str(delivery.topic())]
@@ -73,6 +78,7 @@ class Worker:
         last_beat = last_wanted = time.monotonic()
         while wait([work], POLL_S).not_done:
             inbox.fill()
+            self._pulse.beat()  # A hung job is not a stall: the heartbeat deals with it.
             now = time.monotonic()
             if now - last_beat >= self._settings.dead_worker_s / 4:
                 last_beat = now
@@ -101,13 +107,12 @@ class Worker:
         except HandBack:
             return JobReturned(**ids)
         except (NotFound, TooLate):
-            log.info("dropped a job whose meeting no longer needs it: %s", ids)
+            log.info("dropped a job whose meeting no longer needs it", extra=ids)
             return None
         except Exception as error:
-            where = "".join(traceback.format_tb(error.__traceback__))  # Not its message: words.
-            log.error("job failed with %s: %s\n%s", type(error).__name__, ids, where)
+            log.exception("job failed", extra=ids)
             return JobFailed(**ids, error=type(error).__name__)
-        log.info("job done in %.2f s: %s", time.monotonic() - started, ids)
+        log.info("job done in %.2f s", time.monotonic() - started, extra=ids)
         return result
 
     def _outwait(self, job: Job, command: Command, progress: Progress) -> Event | None:
@@ -128,6 +133,7 @@ class Worker:
     def _deliver(self, message: Message, progress: Progress | None = None) -> bool:
         """False only if Kafka is still away when the worker has to stop."""
         while True:
+            self._pulse.beat()
             try:
                 self._bus.publish(message)
                 return True

@@ -13,12 +13,13 @@ from lastword.processors import (
     meeting_seal,
     minutes_generate,
     status,
+    sweep,
     upload_split,
 )
 from lastword.processors.loop import Job, Worker
 from lastword.processors.speech.recogniser import Recogniser
 from lastword.schemas.settings import Settings
-from lastword.schemas.topics import Group, Topic
+from lastword.schemas.topics import QUEUES, Group, Topic
 from lastword.storage.services import Services, connect
 
 log = logging.getLogger(__name__)
@@ -37,8 +38,7 @@ def run(settings: Settings, name: str) -> None:
 def transcribe_with(recogniser: Recogniser, services: Services, stop: threading.Event) -> None:
     from lastword.processors.window_transcribe import WindowTranscriber  # It loads a model too.
 
-    queues = (Topic.TAIL_FINALIZE, Topic.WINDOW_TRANSCRIBE, Topic.UPLOAD_TRANSCRIBE)
-    jobs = dict.fromkeys(queues, WindowTranscriber(services, recogniser))
+    jobs = dict.fromkeys(QUEUES[Group.RECOGNISER], WindowTranscriber(services, recogniser))
     Worker(services, Group.RECOGNISER, jobs, stop).run()
 
 
@@ -92,6 +92,7 @@ def housekeeping(services: Services, stop: threading.Event) -> None:
     )
     with ThreadPoolExecutor() as threads:
         loops = [threads.submit(worker.run), threads.submit(status.copy_statuses, services, stop)]
+        loops.append(threads.submit(sweep.keep_sweeping, services, stop))
         wait(loops, return_when=FIRST_COMPLETED)
         stop.set()
         for loop in loops:

@@ -52,7 +52,7 @@ class FinalizeWindow(TranscribeWindow):
 
 @record
 class SealMeeting(Command):
-    pass
+    runs: int | None = None  # How many the rules have heard of.
 
 
 @record
@@ -112,6 +112,11 @@ class MeetingStatus(Message):
     minutes_request: int
     minutes_problem: MinutesProblem | None
     minutes_hint: str
+    # For the metrics.
+    ended_at_ms: int | None = None
+    transcribed_at_ms: int | None = None
+    retries: int = 0
+    reclaims: int = 0
 
 
 @record

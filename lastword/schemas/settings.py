@@ -53,6 +53,12 @@ class Settings(BaseSettings):
     max_meeting_s: PositiveFloat = 12 * 3600
     max_upload_bytes: PositiveInt = 4 * 1024**3
     max_chunk_bytes: PositiveInt = 8 * 1024**2
+    max_uploads: PositiveInt = 32
+    max_sockets: PositiveInt = 1000
+
+    # Operations.
+    sweep_s: PositiveFloat = 300
+    stall_s: PositiveFloat = 60
 
     # The rules' durations and counts.
     window_s: float = Field(60, ge=2, le=600)

@@ -38,6 +38,17 @@ class Group(StrEnum):
     STATUS = "lastword-status"
 
 
+# What each group reads.
+QUEUES: dict[Group, tuple[Topic, ...]] = {
+    Group.STREAM: (Topic.EVENTS,),
+    Group.RECOGNISER: (Topic.TAIL_FINALIZE, Topic.WINDOW_TRANSCRIBE, Topic.UPLOAD_TRANSCRIBE),
+    Group.UPLOADS: (Topic.AUDIO_ASSEMBLE, Topic.UPLOAD_SPLIT),
+    Group.SPEAKERS: (Topic.DIARIZE, Topic.VOICE_EMBED),
+    Group.MINUTES: (Topic.MINUTES_GENERATE,),
+    Group.HOUSEKEEPING: (Topic.MEETING_SEAL, Topic.AUDIO_DELETE),
+    Group.STATUS: (Topic.STATUS,),
+}
+
 COMPACTED = frozenset({Topic.TABLE, Topic.STATUS, Topic.POLICIES})
 
 _TOPIC_OF: dict[type[Message], Topic] = {

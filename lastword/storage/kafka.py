@@ -22,18 +22,22 @@ TIMEOUT_S = 5
 RETENTION_MS = 30 * 24 * 3600 * 1000
 
 
+def client_config(settings: Settings) -> dict[str, Any]:
+    return {
+        "bootstrap.servers": settings.kafka_servers,
+        "reconnect.backoff.max.ms": 1000,
+        "enable.metrics.push": False,
+        "logger": log,
+    }
+
+
 class Bus:
     def __init__(self, settings: Settings) -> None:
         if not settings.kafka_servers:
             raise Unavailable(Service.KAFKA, "LASTWORD_KAFKA_SERVERS is not set.")
         self.prefix = settings.kafka_prefix
         self._partitions = settings.kafka_partitions
-        self._config: dict[str, Any] = {
-            "bootstrap.servers": settings.kafka_servers,
-            "reconnect.backoff.max.ms": 1000,
-            "enable.metrics.push": False,
-            "logger": log,
-        }
+        self._config = client_config(settings)
         self._producer = Producer(
             {
                 **self._config,
@@ -59,7 +63,7 @@ class Bus:
 
         def report(error: KafkaError | None, _: object) -> None:
             if error:
-                delivery.set_exception(_unavailable(error))
+                delivery.set_exception(unavailable(error))
             else:
                 delivery.set_result(None)
 
@@ -67,7 +71,9 @@ class Bus:
         try:
             self._producer.produce(topic, encode(message), key_of(message), on_delivery=report)
         except KafkaException as error:
-            delivery.set_exception(_unavailable(error.args[0]))
+            delivery.set_exception(unavailable(error.args[0]))
+        except BufferError:
+            delivery.set_exception(Unavailable(Service.KAFKA, "Kafka is not keeping up."))
         return delivery
 
     def consumer(self, group: Group, overrides: Mapping[str, Any] = {}) -> Consumer:
@@ -95,23 +101,28 @@ class Bus:
         for created in self._admin.create_topics(topics, request_timeout=4 * TIMEOUT_S).values():
             error = created.exception()
             if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise _unavailable(error.args[0])
+                raise unavailable(error.args[0])
 
     def check(self) -> None:
         try:
             self._admin.list_topics(timeout=TIMEOUT_S)
         except KafkaException as error:
-            raise _unavailable(error.args[0]) from None
+            raise unavailable(error.args[0]) from None
 
     def unattended(self, groups: Iterable[Group]) -> list[Group]:
         """The groups in which no member has partitions to read."""
+        members = self.members()
+        return [group for group in groups if not members[group]]
+
+    def members(self) -> dict[Group, list[str]]:
+        """Each group's members that have been given their share of its partitions."""
         # describe_consumer_groups hangs for good, or aborts the process, after a broker's restart.
         try:
             listed = self._admin.list_groups(timeout=TIMEOUT_S)
         except KafkaException:
             listed = []
-        attended = {group.id for group in listed if any(m.assignment for m in group.members)}
-        return [group for group in groups if self.prefix + group not in attended]
+        found = {str(it.id): [str(m.id) for m in it.members if m.assignment] for it in listed}
+        return {group: found.get(self.prefix + group, []) for group in Group}
 
     def close(self) -> None:
         self._closed.set()
@@ -123,5 +134,5 @@ class Bus:
             self._admin.poll(0)  # Or its log lines pile up in memory.
 
 
-def _unavailable(error: KafkaError) -> Unavailable:
+def unavailable(error: KafkaError) -> Unavailable:
     return Unavailable(Service.KAFKA, f"Kafka cannot be reached ({error.name()}).")

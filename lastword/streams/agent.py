@@ -30,6 +30,7 @@ from lastword.streams.alarms import Alarms
 from lastword.streams.meeting import Meeting, Policy, decide
 from lastword.streams.offsets import OffsetGuard
 from lastword.streams.policies import PolicyRecord
+from lastword.streams.pulse import keep_pulse
 from lastword.streams.table import MeetingTable
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ class MeetingAgent:
 
     async def run(self) -> None:
         loops = self._decide_forever(), self._acknowledge_forever(), self._tick_forever()
-        await _or_exit(asyncio.gather(*loops))
+        await _or_exit(asyncio.gather(*loops, keep_pulse(self._app, self._table)))
 
     async def _receive(self, stream: Any) -> None:
         async def receive() -> None:

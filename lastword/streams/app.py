@@ -61,7 +61,8 @@ async def _run(settings: Settings) -> None:
         await asyncio.wait_for(app.stop(), STOP_TIMEOUT_S)
         agent.cancel()
     if not stop.is_set():
-        raise SystemExit(f"Faust stopped by itself: {faust_app.exception() or app.crash_reason!r}")
+        reason = faust_app.exception() or app.crash_reason
+        raise RuntimeError("Faust stopped by itself") from reason
 
 
 async def _serve(app: faust.App) -> None:

@@ -87,6 +87,12 @@ class FolderStore:
         self.check()
         return sorted(key for key in keys if key.startswith(prefix))
 
+    def folders(self) -> list[str]:
+        with outages(self.root), os.scandir(self.root) as entries:
+            names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        self.check()
+        return sorted(name for name in names if not name.startswith("."))
+
     def delete(self, key: str) -> None:
         with outages(self.root):
             self.remove(self.root / checked_key(key))

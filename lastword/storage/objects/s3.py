@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import boto3
 import urllib3
@@ -98,6 +98,17 @@ class S3Store:
             names = self._names(self._prefix + prefix)
         return sorted(name.removeprefix(self._prefix) for name in names)
 
+    def folders(self) -> list[str]:
+        with self.outages():
+            names = [name for name, _ in self._uploads(self._prefix)]
+            try:
+                names += self._top_folders("list_object_versions")
+            except ClientError as error:
+                _unless_unversioned(error)
+                names += self._top_folders("list_objects_v2")
+        keys = (name.removeprefix(self._prefix) for name in names)
+        return sorted({key.partition("/")[0] for key in keys if "/" in key})
+
     def delete(self, key: str) -> None:
         name = self._name(key)
         with self.outages():
@@ -148,6 +159,11 @@ class S3Store:
         pages = paginator.paginate(Bucket=self.bucket, Prefix=prefix)
         return [item["Key"] for page in pages for item in page.get("Contents", [])]
 
+    def _top_folders(self, listing: Any) -> list[str]:
+        paginator = self.client.get_paginator(listing)
+        pages = paginator.paginate(Bucket=self.bucket, Prefix=self._prefix, Delimiter="/")
+        return [item["Prefix"] for page in pages for item in page.get("CommonPrefixes", [])]
+
     def _uploads(self, prefix: str) -> list[tuple[str, str]]:
         paginator = self.client.get_paginator("list_multipart_uploads")
         pages = paginator.paginate(Bucket=self.bucket, Prefix=prefix)
@@ -162,9 +178,8 @@ class S3Store:
                 for version in (*page.get("Versions", []), *page.get("DeleteMarkers", []))
             ]
         except ClientError as error:
-            if error.response.get("Error", {}).get("Code") != "NotImplemented":
-                raise
-            return [{"Key": name} for name in self._names(prefix)]  # This server has no versions.
+            _unless_unversioned(error)
+            return [{"Key": name} for name in self._names(prefix)]
 
     def _delete(self, versions: list[ObjectIdentifierTypeDef]) -> None:
         refusals: list[str] = []
@@ -182,6 +197,12 @@ class S3Store:
     def _unavailable(self, reason: str) -> Unavailable:
         message = f"The bucket {self.bucket} cannot be used: {reason.rstrip('.')}."
         return Unavailable(Service.OBJECT_STORE, message)
+
+
+def _unless_unversioned(error: ClientError) -> None:
+    """Raises it, unless it only says that this server keeps no versions."""
+    if error.response.get("Error", {}).get("Code") != "NotImplemented":
+        raise error
 
 
 class S3Writer:

@@ -50,6 +50,9 @@ class ObjectStore(Protocol):
     def keys(self, prefix: str) -> list[str]:
         """The committed objects whose keys start with `prefix`, sorted."""
 
+    def folders(self) -> list[str]:
+        """The top folders that hold anything, be it only an old version or an unfinished write."""
+
     def delete(self, key: str) -> None:
         """Removes every version of an object, if there is any."""
 

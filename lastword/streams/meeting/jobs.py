@@ -55,7 +55,7 @@ def watch(turn: Turn) -> None:
             _wait_ms(turn, job), since_ms=job.since_ms
         ):
             if job.phase is Phase.RUNNING:
-                _reclaim(turn, job)
+                _notice_silence(turn, job)
             else:
                 send(turn, job)
 
@@ -95,12 +95,25 @@ def fail(turn: Turn, job: Job, error: str) -> None:
         _out_of_attempts(turn, job, error)
     else:
         _enter(turn, job, Phase.RETRYING)
+    turn.meeting.retries += job.phase is Phase.RETRYING
+
+
+def _notice_silence(turn: Turn, job: Job) -> None:
+    """Kafka's outage sounds like a death. A reclaim can be refunded, but giving up is final."""
+    if job.reclaims < turn.policy.reclaims or job.kind is Kind.DELETE:
+        _reclaim(turn, job)
+    elif not job.doubted or (turn.meeting.outage_over_at_ms or 0) > job.since_ms:
+        _enter(turn, job, Phase.RUNNING)  # Kafka is up now, so a worker that lives will speak.
+        job.doubted = True
+    else:
+        _reclaim(turn, job)
 
 
 def _reclaim(turn: Turn, job: Job) -> None:
     job.presumed_dead = job.attempt
     job.attempt += 1
     job.reclaims += 1
+    turn.meeting.reclaims += 1
     if job.reclaims > turn.policy.reclaims:
         _out_of_attempts(turn, job, "its workers died")
     else:
@@ -127,6 +140,7 @@ def _out_of_attempts(turn: Turn, job: Job, reason: str) -> None:
 
 def _enter(turn: Turn, job: Job, phase: Phase) -> None:
     job.phase, job.since_ms, job.waiting_for = phase, turn.meeting.now_ms, None
+    job.doubted = False
 
 
 def _command(meeting: Meeting, job: Job) -> commands.Command:
@@ -135,7 +149,7 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
         case Kind.SPLIT:
             return commands.SplitUpload(**ids, run=job.run)
         case Kind.SEAL:
-            return commands.SealMeeting(**ids)
+            return commands.SealMeeting(**ids, runs=len(meeting.runs))
         case Kind.ASSEMBLE:
             return commands.AssembleAudio(**ids, runs=len(meeting.runs))
         case Kind.DIARIZE:

@@ -50,6 +50,7 @@ class Job:
     overdues: int = 0
     outage_since_ms: int | None = None  # Of the minutes model, the one wait that has a limit.
     presumed_dead: int | None = None  # The attempt that was last reclaimed.
+    doubted: bool = False  # Its last worker is silent, and is given one more wait.
 
     @property
     def in_flight(self) -> bool:
@@ -139,6 +140,11 @@ class Meeting:
     minutes_problem: MinutesProblem | None = None
     minutes_hint: str = ""
     confirmed: bool = False
+
+    # For the metrics. No rule reads them.
+    transcribed_at_ms: int | None = None
+    retries: int = 0
+    reclaims: int = 0
 
     runs: list[Run] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)

@@ -30,6 +30,9 @@ def publish_if_changed(turn: Turn) -> None:
     phases = [job.phase for job in meeting.jobs if job.window is not None]
     given_up = phases.count(Phase.GIVEN_UP) + len(meeting.lost_windows) - meeting.windows_abandoned
     finishing = meeting.ended and not meeting.sealed
+    if meeting.transcription_complete and meeting.transcribed_at_ms is None:
+        # Diarization is earlier only in a row that is older than this field.
+        meeting.transcribed_at_ms = meeting.diarized_at_ms or meeting.now_ms
     status = MeetingStatus(
         meeting_id=meeting.id,
         version=meeting.status.version if meeting.status else 0,
@@ -52,6 +55,10 @@ def publish_if_changed(turn: Turn) -> None:
         minutes_request=meeting.minutes_request,
         minutes_problem=meeting.minutes_problem,
         minutes_hint=meeting.minutes_hint,
+        ended_at_ms=meeting.ended_at_ms,
+        transcribed_at_ms=meeting.transcribed_at_ms,
+        retries=meeting.retries,
+        reclaims=meeting.reclaims,
     )
     if status != meeting.status and not meeting.erased:
         meeting.status = replace(status, version=status.version + 1)

@@ -1,0 +1,1 @@
+"""`/metrics`, for Prometheus. It describes the whole installation, so one gateway's is enough."""
