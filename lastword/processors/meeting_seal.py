@@ -4,8 +4,10 @@ from lastword.audio.opening import open_recording
 from lastword.processors.progress import HandBack, Progress
 from lastword.schemas.commands import SealMeeting
 from lastword.schemas.events import MeetingSealed
-from lastword.storage import chunks, intake, meetings
+from lastword.schemas.vocabulary import Service
+from lastword.storage import chunks, intake, meetings, runs
 from lastword.storage.chunks import Chunk
+from lastword.storage.errors import Unavailable
 from lastword.storage.intake import Intake
 from lastword.storage.services import Services
 
@@ -18,6 +20,10 @@ def seal(services: Services, job: SealMeeting, progress: Progress) -> MeetingSea
     with services.database.transaction() as db:
         if progress.waiting_for:
             raise HandBack
+        meetings.lock(db, job.meeting_id)
+        unheard_of = runs.of(db, job.meeting_id)[job.runs :] if job.runs is not None else []
+        if any(run.upload_key for run in unheard_of):  # A watchdog ended the meeting as it came.
+            raise Unavailable(Service.KAFKA, "The news of an upload is still on its way.")
         meetings.seal(db, job.meeting_id)
 
     # A gateway can die after writing a chunk and before telling anyone.

@@ -201,3 +201,24 @@ def test_an_upload_that_cannot_be_split_keeps_what_it_gave_and_fails():
     scene.transcribe()
     assert (scene.status.state, scene.status.windows_settled) == ("failed", 1)
     assert scene.status.upload_unfinished
+
+
+def test_an_upload_that_comes_as_the_watchdog_ends_the_meeting_calls_off_the_seal():
+    scene = Scene()
+    scene.wait(12 * 3600)
+    assert scene.one(SealMeeting).runs == 0
+    scene.happen(events.UploadStored, run=0)
+    for _ in range(3):
+        scene.wait(600)
+        assert not scene.sent(SealMeeting)
+    scene.happen(events.UploadSplit, run=0, last_seq=-1)
+    assert scene.one(SealMeeting).runs == 1
+
+
+def test_an_upload_that_comes_as_the_maximum_age_passes_is_reported():
+    scene = Scene(max_audio_age_s=60)
+    scene.record(range(3))
+    scene.wait(60)
+    scene.happen(events.UploadStored, run=1)
+    assert scene.status.upload_unfinished
+    assert scene.status.transcript_complete

@@ -63,9 +63,24 @@ def test_a_dead_workers_job_runs_again_within_30_s_three_times(scene):
         assert not scene.sent(JobGivenUp)
         scene.beat(scene.one(TranscribeWindow))
         scene.wait(29)
+    scene.wait(11)
     assert scene.sent(JobGivenUp)
     assert scene.sent() == []
     assert spent(scene) == (0, 4, 0)
+
+
+@pytest.mark.parametrize("outage_s", [21, 3 * 24 * 3600])
+def test_kafkas_outage_is_not_taken_for_the_last_workers_death(scene, outage_s):
+    for _ in range(3):
+        scene.beat(scene.one(TranscribeWindow))
+        scene.wait(20)
+    scene.beat(job := scene.one(TranscribeWindow))
+    scene.now_ms += outage_s * 1000
+    scene.happen(events.Tick)
+    scene.wait(8)
+    scene.beat(job)
+    assert not scene.sent(JobGivenUp)
+    assert spent(scene) == (0, 3, 0)
 
 
 def test_a_worker_that_is_heard_from_again_has_cost_no_reclaim(scene):
@@ -74,6 +89,17 @@ def test_a_worker_that_is_heard_from_again_has_cost_no_reclaim(scene):
         scene.beat(job)
         scene.wait(120)
         scene.beat(job)
+    assert spent(scene) == (0, 0, 0)
+
+
+def test_each_of_several_silent_workers_is_refunded_when_it_speaks(scene):
+    attempts = []
+    for _ in range(3):
+        attempts.append(scene.one(TranscribeWindow))
+        scene.beat(attempts[-1])
+        scene.wait(20)
+    for attempt in attempts * 2:
+        scene.beat(attempt)
     assert spent(scene) == (0, 0, 0)
 
 

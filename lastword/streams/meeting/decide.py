@@ -90,6 +90,8 @@ def _record(turn: Turn, event: events.Event) -> None:
                 repairs.resume(turn)
         case _ if not meeting.sealed:  # The seal has counted all the audio that there is.
             _record_recording(turn, event)
+        case events.UploadStored() if not meeting.erased:
+            runs.add_unheard_upload(meeting, event.run)
 
 
 def _record_recording(turn: Turn, event: events.Event) -> None:

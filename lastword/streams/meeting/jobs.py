@@ -26,9 +26,10 @@ def reported_on(meeting: Meeting, report: JobReport) -> Job | None:
     job = meeting.job(report.job)
     if job is None:
         return None
-    if report.attempt == job.presumed_dead:
+    if report.attempt in job.unheard:
         # The worker lives, so its silence was an outage or a pause, and those cost nothing.
-        job.reclaims, job.presumed_dead = job.reclaims - 1, None
+        job.reclaims -= 1
+        job.unheard = [attempt for attempt in job.unheard if attempt != report.attempt]
     return job if report.attempt == job.attempt else None
 
 
@@ -110,7 +111,7 @@ def _notice_silence(turn: Turn, job: Job) -> None:
 
 
 def _reclaim(turn: Turn, job: Job) -> None:
-    job.presumed_dead = job.attempt
+    job.unheard = [*job.unheard[-turn.policy.reclaims :], job.attempt]
     job.attempt += 1
     job.reclaims += 1
     turn.meeting.reclaims += 1

@@ -41,7 +41,7 @@ def revive(turn: Turn, event: JobRevived) -> None:
     if job := meeting.job(event.job):
         if job.phase is Phase.GIVEN_UP:
             job.errors = job.reclaims = job.overdues = 0
-            job.presumed_dead = None
+            job.unheard = []
             jobs.send(turn, job)
     elif event.job == f"minutes-{meeting.minutes_request}":
         _revive_minutes(meeting)

@@ -49,7 +49,7 @@ class Job:
     reclaims: int = 0
     overdues: int = 0
     outage_since_ms: int | None = None  # Of the minutes model, the one wait that has a limit.
-    presumed_dead: int | None = None  # The attempt that was last reclaimed.
+    unheard: list[int] = field(default_factory=list)  # Reclaimed attempts, which may yet speak.
     doubted: bool = False  # Its last worker is silent, and is given one more wait.
 
     @property

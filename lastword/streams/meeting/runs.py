@@ -40,8 +40,14 @@ def add_upload(turn: Turn, index: int) -> None:
     run = reach(turn.meeting, index)
     if not run.is_upload:
         run.is_upload = True
+        turn.meeting.drop_jobs(Kind.SEAL)  # A watchdog ended the meeting as the file came.
         _note_audio(turn.meeting)
         jobs.start(turn, Job(id=f"split-{index}", kind=Kind.SPLIT, run=index))
+
+
+def add_unheard_upload(meeting: Meeting, index: int) -> None:
+    """The audio was given up just as the file came. It goes with the rest, and people are told."""
+    reach(meeting, index).is_upload = True
 
 
 def finish_upload(meeting: Meeting, index: int, last_seq: int) -> None:
