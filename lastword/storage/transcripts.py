@@ -78,11 +78,13 @@ def store(
         row,
     )
     segments.save(db, job.meeting_id, lines)
-    # The window before may stand as it was transcribed while it was the tail, past the cut.
+    # This window, or the one before, may stand as it was heard while it was the tail, past the cut.
     db.execute(
-        """DELETE FROM segments
-           WHERE meeting_id = %(meeting_id)s AND run = %(run)s AND window_no = %(window)s - 1
-             AND start_ms >= %(start_ms)s""",
+        """DELETE FROM segments s USING windows next
+           WHERE s.meeting_id = %(meeting_id)s AND s.run = %(run)s
+             AND s.window_no IN (%(window)s - 1, %(window)s)
+             AND next.meeting_id = s.meeting_id AND next.run = s.run
+             AND next.window_no = s.window_no + 1 AND s.start_ms >= next.start_ms""",
         row,
     )
     db.execute(
