@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Node only checks the page. Nothing is built with it, and running Lastword does not need it.
 PAGE_TOOLS := $(if $(shell command -v npm),node_modules/.installed)
 
-.PHONY: install run test check bench constraints schemas
+.PHONY: install run test check simulate bench constraints schemas
 
 install: .venv/.installed
 
@@ -31,6 +31,9 @@ check: install $(PAGE_TOOLS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(if $(PAGE_TOOLS),npm run --silent check,@echo "Node is not installed, so the JavaScript was not checked.")
+
+simulate: install
+	$(BIN)/python -m tests.simulation
 
 bench: install
 	$(BIN)/python -m benchmarks.stack $(RECORDINGS)

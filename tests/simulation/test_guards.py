@@ -1,0 +1,126 @@
+"""The simulator can fail: with any one guard of the rules broken, an invariant says so."""
+
+import inspect
+import textwrap
+
+import pytest
+
+from lastword.streams.meeting import deletion, ending, jobs, runs, speakers, watchdogs, windows
+from lastword.streams.meeting.decide import decide
+from lastword.streams.meeting.row import Meeting
+from lastword.streams.meeting.turn import Turn
+from tests.simulation import invariants
+from tests.simulation.world import World
+
+EARLY = invariants.no_deletion_before_transcription_is_complete
+UNACCOUNTED = invariants.every_millisecond_is_accounted_for_once
+RESTLESS = invariants.every_meeting_comes_to_rest_with_its_audio_deleted
+SPENT = invariants.waiting_spends_no_attempts
+IRREPRODUCIBLE = invariants.replay_gives_the_same_state
+
+MAX_MEETINGS = 10_000
+
+# Each guard: the invariant that needs it, its function, its text, and what breaks it.
+GUARDS = {
+    "completion needs the seal": (
+        EARLY, Meeting.transcription_complete.fget, "and self.sealed", ""),
+    "completion needs every window": (
+        EARLY, Meeting.transcription_complete.fget, "and not self.unsettled_windows", ""),
+    "deletion waits for diarization": (
+        EARLY, Meeting.audio_is_needed.fget, "and self.diarized", ""),
+    "diarization waits for its result": (
+        EARLY, speakers.diarize_when_transcribed, "job.phase is Phase.GIVEN_UP", "True"),
+    "the seal counts chunks whose events were lost": (
+        EARLY, ending.reconcile, "in sealed.runs", "in ()"),
+    "the seal waits for an upload to be split": (
+        EARLY, ending._nothing_to_wait_for, "job.in_flight", "False"),
+    "the seal is told which runs are known": (
+        EARLY, jobs._command, "SealMeeting(**ids, runs=len(meeting.runs))",
+        "SealMeeting(**ids, runs=99)"),
+    "an upload calls off the seal": (
+        EARLY, runs.add_upload, "turn.meeting.drop_jobs(Kind.SEAL)", "pass"),
+    "a window with a hole is held": (
+        EARLY, windows._has_hole, "in missing", "in ()"),
+    "new audio unsettles the old tail": (
+        EARLY, windows.add_audio, "unsettle(meeting, run, touched)",
+        "unsettle(meeting, run, touched - set(range(run.windows)))"),
+    "only the current revision settles a window": (
+        EARLY, windows._job_id, "-r{revision}", ""),
+    "a window that was given up gets a last try": (
+        EARLY, ending.finalize, "if job.kind is Kind.FINALIZE]", "if job.window is not None]"),
+    "the maximum age is counted from the first audio": (
+        EARLY, watchdogs.enforce_max_audio_age, "meeting.first_audio_at_ms)", "0)"),
+    "the deleter is told which windows to look for": (
+        UNACCOUNTED, jobs._command, "run.windows for", "0 for"),
+    "the deleter is told which transcripts are void": (
+        UNACCOUNTED, jobs._command, "in run.redone", "in ()"),
+    "an upload that comes too late is reported": (
+        UNACCOUNTED, runs.add_unheard_upload, "= True", "= False"),
+    "a refused deletion has windows transcribed again": (
+        RESTLESS, deletion.refused, "in refusal.missing:", "in ():"),
+    "a lost command is sent again": (
+        RESTLESS, jobs.watch, "is not Phase.GIVEN_UP", "in (Phase.RUNNING, Phase.RETRYING)"),
+    "a dead worker's job is reclaimed": (
+        RESTLESS, jobs.watch, "is not Phase.GIVEN_UP", "in (Phase.QUEUED, Phase.RETRYING)"),
+    "deletion is never given up": (
+        RESTLESS, jobs._out_of_attempts, "job.kind is Kind.DELETE", "False"),
+    "an idle meeting is ended": (
+        RESTLESS, watchdogs.end_idle_meeting, "ending.end(meeting)", "pass"),
+    "a window that fails its last try is a gap": (
+        RESTLESS, ending.finalize, "windows.record_as_gap(meeting, job)", "pass"),
+    "a seal that is given up stops transcription": (
+        RESTLESS, ending.fail_when_given_up, "_stop_transcribing(meeting)", "pass"),
+    "a meeting goes on without speakers": (
+        RESTLESS, speakers.diarize_when_transcribed, "job.phase is Phase.GIVEN_UP", "False"),
+    "the earliest deadline sets the timer": (
+        RESTLESS, Turn.elapsed, "self.meeting.wake_at_ms = ", "_ = "),
+    "a job that is handed back has not failed": (
+        SPENT, jobs.hear, "job.attempt += 1", "job.errors += 1"),
+    "a queued job is not reclaimed": (
+        SPENT, jobs.watch, "is Phase.RUNNING", "is not Phase.RETRYING"),
+    "a heartbeat renews a job's lease": (
+        SPENT, jobs.hear, "_enter(turn, job, Phase.RUNNING)", "job.phase = Phase.RUNNING"),
+    "a slow job is not overdue": (
+        SPENT, jobs.hear, ">= turn.policy.overdue_ms", "> 0 or report.waiting_for"),
+    "a report about an old attempt is ignored": (
+        SPENT, jobs.reported_on, "if report.attempt == job.attempt else None", ""),
+    "a worker that speaks again is refunded": (
+        SPENT, jobs.reported_on, "job.reclaims -= 1", "pass"),
+    "the last worker gets a second wait": (
+        SPENT, jobs._notice_silence, "job.reclaims < turn.policy.reclaims", "True"),
+    "the minutes model's outage is waited out": (
+        SPENT, jobs.outwait, "turn.policy.llm_wait_ms", "0"),
+    "the rules leave their input alone": (
+        IRREPRODUCIBLE, decide, "meeting.copy()", "meeting"),
+    "the rules read no clock": (
+        IRREPRODUCIBLE, decide, "event.at_ms)",
+        "event.at_ms + __import__('time').perf_counter_ns() // 1000 % 97)"),
+}  # fmt: skip
+
+# Few meetings need these guards, so to save time the search starts at one that is known to.
+FIRST_SEEDS = {
+    "the seal is told which runs are known": 3648,
+    "only the current revision settles a window": 450,
+    "an upload that comes too late is reported": 1247,
+    "a refused deletion has windows transcribed again": 91,
+}
+
+
+def rewritten(function, old, new):
+    source = textwrap.dedent(inspect.getsource(function)).removeprefix("@property\n")
+    assert source.count(old) == 1, f"{function.__name__} has changed: name its guard again"
+    scope = {}
+    exec(source.replace(old, new), function.__globals__, scope)
+    return scope[function.__name__].__code__
+
+
+@pytest.mark.parametrize("guard", GUARDS)
+def test_a_broken_guard_is_caught(guard, monkeypatch):
+    invariant, function, old, new = GUARDS[guard]
+    with monkeypatch.context() as patch:
+        patch.setattr(function, "__code__", rewritten(function, old, new))
+        seeds = range(FIRST_SEEDS.get(guard, 0), MAX_MEETINGS)
+        failing = (s for s in seeds if invariants.violations(World(s), [invariant]))
+        seed = next(failing, None)
+    assert seed is not None, f"{invariant.__name__} holds without this guard"
+    assert not invariants.violations(World(seed)), "that meeting fails with the guard too"
