@@ -7,12 +7,19 @@ the broker refuse all who had it before, and only then is the partition read.
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
+log = logging.getLogger(__name__)
+
 TIMEOUT_S = 30
 RETRY_MS = 20
+NO_TRANSACTIONS = (
+    "Kafka is away, or cannot start a transaction. With fewer than three brokers, lower its "
+    "transaction.state.log.replication.factor and transaction.state.log.min.isr."
+)
 
 
 class Changelog:
@@ -23,14 +30,11 @@ class Changelog:
 
     async def claim(self) -> AsyncIterator[tuple[bytes, bytes | None]]:
         """Shuts out every other writer, then yields the rows that this worker has not seen."""
-        async with asyncio.timeout(TIMEOUT_S):
-            await self.release()
-            self._producer = AIOKafkaProducer(
-                bootstrap_servers=self._servers,
-                transactional_id=f"{self._where.topic}-{self._where.partition}",
-                retry_backoff_ms=RETRY_MS,
-            )
-            await self._producer.start()
+        try:
+            await asyncio.wait_for(self._fence(), TIMEOUT_S)
+        except TimeoutError:
+            log.error(NO_TRANSACTIONS)
+            raise
         async with AIOKafkaConsumer(
             bootstrap_servers=self._servers,
             isolation_level="read_committed",
@@ -58,6 +62,15 @@ class Changelog:
     async def release(self) -> None:
         if self._producer is not None:
             await self._producer.stop()
+
+    async def _fence(self) -> None:
+        await self.release()
+        self._producer = AIOKafkaProducer(
+            bootstrap_servers=self._servers,
+            transactional_id=f"{self._where.topic}-{self._where.partition}",
+            retry_backoff_ms=RETRY_MS,
+        )
+        await self._producer.start()
 
     async def _read_on(self, reader: AIOKafkaConsumer) -> list[tuple[bytes, bytes | None]]:
         while True:
