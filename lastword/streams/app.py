@@ -5,13 +5,15 @@ import logging
 import signal
 
 import faust
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaClient, AIOKafkaConsumer
+from aiokafka.errors import KafkaConnectionError
 
 from lastword.schemas.settings import Settings
 from lastword.schemas.topics import Group
 from lastword.streams.agent import MeetingAgent
 from lastword.streams.offsets import OffsetGuard
 
+RETRY_S = 0.5
 STOP_TIMEOUT_S = 10
 
 
@@ -50,6 +52,10 @@ async def _run(settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    while not await _answers(servers):  # Cheaper than being restarted, and sooner back at work.
+        await asyncio.sleep(RETRY_S)
+        if stop.is_set():
+            return
 
     async with AIOKafkaConsumer(
         bootstrap_servers=servers, group_id=app.conf.id, enable_auto_commit=False
@@ -63,6 +69,17 @@ async def _run(settings: Settings) -> None:
     if not stop.is_set():
         reason = faust_app.exception() or app.crash_reason
         raise RuntimeError("Faust stopped by itself") from reason
+
+
+async def _answers(servers: list[str]) -> bool:
+    client = AIOKafkaClient(bootstrap_servers=servers)
+    try:
+        await client.bootstrap()
+    except KafkaConnectionError:  # The client has logged it.
+        return False
+    finally:
+        await client.close()
+    return True
 
 
 async def _serve(app: faust.App) -> None:
