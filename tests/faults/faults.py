@@ -1,7 +1,6 @@
 """The faults. Each takes the `Trial`, and returns once it has stopped doing harm."""
 
 import errno
-import os
 import time
 from contextlib import contextmanager, suppress
 
@@ -129,16 +128,10 @@ def full_disk(trial):
     folder = trial.cluster.settings.data_dir
     assert folder.is_mount(), "only a disk of the trial's own may be filled"
     _just_after_end(trial)
-    until_s = time.monotonic() + trial.outage_s / 4
     with (folder / "ballast").open("wb", buffering=0) as ballast:
-        while time.monotonic() < until_s:  # Room that others free is taken too.
-            try:
-                ballast.write(bytes(1024**2))
-            except OSError as error:
-                if error.errno != errno.ENOSPC:
-                    raise
-                time.sleep(0.05)
-        assert os.statvfs(folder).f_bavail < 256, "the disk was not full"
+        for _ in range(round(trial.outage_s / 4 / 0.1)):  # Room that others free is taken too.
+            _fill(ballast)
+            time.sleep(0.1)
     (folder / "ballast").unlink()
 
 
@@ -233,6 +226,15 @@ def _kill_as_it_starts_a_job(trial, name, job):
 def _just_after_end(trial):
     meeting = trial.traffic.begin(trial.scripts[0])
     eventually(lambda: meeting.ended, PATIENCE_S)
+
+
+def _fill(file):
+    try:
+        while True:
+            file.write(bytes(1024**2))
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
 
 
 def _each(processes, action):

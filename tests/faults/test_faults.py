@@ -7,6 +7,9 @@ from tests.faults.checks import CHECKS
 from tests.faults.cluster import cluster, small_disk
 from tests.faults.trial import trial
 
+# The successor of list_groups hangs after a broker's restart.
+pytestmark = pytest.mark.filterwarnings("ignore:list_groups")
+
 PLAN = (
     faults.undecodable_event,
     faults.kill_gateway,
