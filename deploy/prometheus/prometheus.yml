@@ -1,6 +1,7 @@
 # Scrapes the local stack. For a cluster, list the gateways as this job's targets.
 global:
   scrape_interval: 30s
+  scrape_timeout: 25s # A scrape takes seconds to find that a service is away.
   evaluation_interval: 30s
 
 rule_files: [alerts.yml]

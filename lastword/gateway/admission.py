@@ -6,6 +6,7 @@ nothing can crowd out a health check.
 
 import asyncio
 from collections import Counter
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
@@ -56,6 +57,7 @@ class Admission:
         need = self._need(kind, Headers(scope=scope))
         if need > self._room[kind]:
             self._refusals[kind] += 1
+            await _drop_what_has_come(scope, receive)
             return await try_again(BUSY)(scope, receive, send)
         self._room[kind] -= need
         try:
@@ -78,6 +80,14 @@ def _kind_of(scope: Scope) -> Kind:
     if scope["method"] == "PUT":
         return Kind.UPLOAD if scope["path"].endswith("/upload") else Kind.CHUNK
     return Kind.CHECK if scope["path"] in ("/readyz", "/metrics") else Kind.OTHER
+
+
+async def _drop_what_has_come(scope: Scope, receive: Receive) -> None:
+    """uvicorn drops the rest of a refused body, but keeps its start while the connection lasts."""
+    if scope["type"] == "http" and "expect" not in Headers(scope=scope):  # Or it asks for the body.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0):
+                await receive()
 
 
 def _impatient(receive: Receive) -> Receive:

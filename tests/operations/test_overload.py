@@ -9,12 +9,15 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import uvicorn
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect as connect_socket
 
 from lastword.gateway import admission
 from lastword.gateway.server import create_app
+from lastword.schemas.settings import Settings
 from lastword.storage import database, kafka
 from lastword.storage.services import connect
 from tests.api import Meeting
@@ -112,6 +115,28 @@ def test_sockets_past_the_limit_are_told_to_retry_and_frames_are_small(stack):
         with pytest.raises(ConnectionClosed):  # noqa: PT012
             first.send(bytes(admission.MAX_FRAME_BYTES + 9))
             first.recv(30)
+
+
+def test_connections_past_the_limit_are_told_to_retry_and_closed(monkeypatch):
+    monkeypatch.setattr(admission, "SPARE_CONNECTIONS", 0)
+    protocol = admission.limited_connections(Settings(max_sockets=1))
+    config = uvicorn.Config(FastAPI(), http=protocol, log_config=None)
+    state = uvicorn.server.ServerState()
+
+    async def second_answer():
+        loop = asyncio.get_running_loop()
+        server = await loop.create_server(lambda: protocol(config, state, {}), "127.0.0.1", 0)
+        address = server.sockets[0].getsockname()
+        streams = [await asyncio.open_connection(*address) for _ in range(2)]
+        answer = await streams[1][0].read()
+        assert not streams[0][0].at_eof()
+        for closable in (server, *(writer for _, writer in streams)):
+            closable.close()
+        return answer
+
+    assert asyncio.run(second_answer()).startswith(
+        b"HTTP/1.1 503 Service Unavailable\r\nRetry-After"
+    )
 
 
 def test_a_client_that_goes_silent_gives_up_its_room(monkeypatch):

@@ -13,6 +13,8 @@ const ANSWER_TIMEOUT_MS = 8_000;
 const SLOWEST_BYTES_PER_MS = 8;
 const SOCKET_RETRY_MS = 15_000;
 const MESSAGE_TOO_BIG = 1009;
+// The gateway's limit. Its refusal can be lost as it hangs up, so it is not left to say so.
+const MAX_FRAME_BYTES = 256 * 1024;
 
 export class Link {
   #meetingId;
@@ -44,7 +46,8 @@ export class Link {
     if (!this.#socket && performance.now() >= this.#httpUntilMs) await this.#connect();
     const bytes = chunks.reduce((sum, chunk) => sum + chunk.blob.size, 0);
     const timeoutMs = ANSWER_TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS;
-    if (!this.#socket) return this.#put(chunks, timeoutMs);
+    const fit = chunks.every((chunk) => chunk.blob.size <= MAX_FRAME_BYTES);
+    if (!this.#socket || !fit) return this.#put(chunks, timeoutMs);
 
     const timer = setTimeout(() => this.close(), timeoutMs);
     const statuses = await Promise.all(chunks.map((chunk) => this.#sendFrame(chunk)));
