@@ -24,7 +24,6 @@ class Site:
         self.stack, self.chat, self.recogniser = stack, chat, recogniser
         self._kafka = {"bootstrap.servers": stack.settings.kafka_servers}
         self._prefix = stack.settings.kafka_prefix
-        self._admin = AdminClient(self._kafka)
         self._stream = None
 
     def replay(self, *arguments, exit_code=0):
@@ -101,7 +100,8 @@ class Site:
         assert producer.flush(30) == 0
 
     def wipe(self, topic):
-        [deleted] = self._admin.delete_topics([self._prefix + topic]).values()
+        admin = AdminClient(self._kafka)
+        [deleted] = admin.delete_topics([self._prefix + topic]).values()
         deleted.result()
         eventually(lambda: not self._has(topic))
         with self.log() as log:
@@ -110,8 +110,9 @@ class Site:
 
     def expire_events_before(self, record):
         where = TopicPartition(self._prefix + Topic.EVENTS, record.partition, record.offset)
-        [deleted] = self._admin.delete_records([where]).values()
+        admin = AdminClient(self._kafka)
+        [deleted] = admin.delete_records([where]).values()
         deleted.result()
 
     def _has(self, topic):
-        return self._prefix + topic in self._admin.list_topics(timeout=30).topics
+        return self._prefix + topic in AdminClient(self._kafka).list_topics(timeout=30).topics

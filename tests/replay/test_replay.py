@@ -9,6 +9,8 @@ import pytest
 
 from lastword.schemas.codec import encode
 from lastword.schemas.topics import Topic
+from lastword.storage.kafka import Bus
+from lastword.streams.meeting import RowRestored
 from lastword.streams.meeting.row import Phase
 from tests.api import audio_files, notices
 from tests.chat_server import ChatServer
@@ -245,6 +247,26 @@ def test_a_rejected_message_is_listed_and_looked_at_again(site):
     )
     assert "it is still not a known Event" in listing
     assert "rejected" in site.replay("show", meeting.id)
+
+
+def test_a_chunk_that_arrives_during_a_rebuild_is_not_lost(site, monkeypatch):
+    meeting, chunks = site.stack.api.create(), hum(3)
+    run = meeting.record(chunks[:2])
+    site.settle(meeting)
+    shown_state = "SELECT status->>'state' FROM meetings WHERE id = %s"
+    eventually(lambda: site.sql(shown_state, meeting.id) == [("in_progress",)])
+    site.sql("UPDATE meetings SET status = NULL WHERE id = %s", meeting.id)
+    publish, late = Bus.publish, [chunks[2]]
+
+    def overtaken(bus, *messages):
+        if late and any(isinstance(message, RowRestored) for message in messages):
+            meeting.put(run, 2, late.pop()).raise_for_status()
+        publish(bus, *messages)
+
+    monkeypatch.setattr(Bus, "publish", overtaken)
+    assert "1 applied" in site.replay("rebuild", "--meeting", meeting.id, "--apply")
+    rows = [it.row for it in site.messages(Topic.EVENTS, meeting) if isinstance(it, RowRestored)]
+    assert [row.runs[0].chunks for row in [*rows, site.settle(meeting)]] == [2, 3, 3]
 
 
 def test_a_status_of_too_high_a_version_is_overtaken(site):

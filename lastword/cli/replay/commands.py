@@ -45,7 +45,7 @@ def show(
     ] = False,
 ) -> None:
     """Print a meeting's events, and what was decided on each."""
-    from lastword.cli.replay.log import open_log
+    from lastword.cli.replay.servers import open_log
     from lastword.cli.replay.timeline import timeline
 
     with open_log() as log:
@@ -56,15 +56,16 @@ def show(
 @replay.command()
 def rebuild(meeting: MeetingOption = None, apply: Apply = False) -> None:
     """Rebuild the table and the status rows from the events. Lastword may be running."""
-    from lastword.cli.replay.log import Start, open_log
+    from lastword.cli.replay.log import Start
     from lastword.cli.replay.rebuild import Rebuild
+    from lastword.cli.replay.servers import open_log
 
     with open_log() as log:
         _report(Rebuild(log, apply).run(meeting, Start()), apply)
 
 
-@replay.command()
-def reprocess(
+@replay.command("reprocess")
+def reprocess_topic(
     topic: Annotated[str, typer.Argument(help="meeting-events, meeting-status or a job's topic.")],
     offset: Offset = None,
     since: Since = None,
@@ -73,12 +74,13 @@ def reprocess(
     call_model: CallModel = False,
 ) -> None:
     """Go through a topic again, and list or do whatever its messages have left undone."""
-    from lastword.cli.replay.log import open_log
-    from lastword.cli.replay.reprocess import Reprocessing, named_topic
+    from lastword.cli.replay.reprocess import named_topic, reprocess
+    from lastword.cli.replay.sender import Sender
+    from lastword.cli.replay.servers import open_log
 
     source, start = named_topic(topic), _start(offset, since)
     with open_log() as log:
-        _report(Reprocessing(log, meeting, apply, call_model).run(source, start), apply)
+        _report(reprocess(Sender(log, meeting, apply, call_model), source, start), apply)
 
 
 @replay.command()
@@ -89,7 +91,7 @@ def dead_letters(
     call_model: CallModel = False,
 ) -> None:
     """List the dead letters, and send again those that can still be done."""
-    reprocess("dead-letters", None, since, meeting, apply, call_model)
+    reprocess_topic("dead-letters", None, since, meeting, apply, call_model)
 
 
 def _start(offset: str | None, since: str | None) -> Start:

@@ -8,8 +8,6 @@ from lastword.storage import meetings, minutes
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound
 
-UNKNOWN = "PostgreSQL has never heard of it"
-ERASED = "the meeting has been erased"
 AUDIO_GONE = "its audio has been deleted"
 
 
@@ -22,6 +20,12 @@ class Facts:
     transcript_closed: bool = False  # People may have edited it.
     minutes_wanted: bool = False
     status: MeetingStatus | None = None
+
+    @property
+    def absence(self) -> str | None:
+        if not self.known:
+            return "PostgreSQL has never heard of the meeting"
+        return "the meeting has been erased" if self.erased else None
 
     def contradiction(self, status: MeetingStatus) -> str | None:
         if self.released and (not status.transcript_complete or status.state is State.DIARIZING):

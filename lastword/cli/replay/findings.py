@@ -1,6 +1,6 @@
 """What a replay has to say about a meeting or a message."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from typing import Any
@@ -10,6 +10,9 @@ class Verdict(Enum):
     MEND = auto()
     LEAVE = auto()
     CANNOT = auto()
+
+
+Outcome = tuple[Verdict, str]
 
 
 @dataclass(frozen=True)
@@ -25,24 +28,23 @@ def differences(name: str, now: Any, then: Any, ignoring: Collection[str]) -> li
     """How one dataclass, which may be missing, differs from the one that would replace it."""
     if now is None:
         return [f"the {name} is missing"]
-    old, new = (dict(_leaves(name, asdict(each), ignoring)) for each in (now, then))
-    return [
-        f"{path}: {old.get(path, '-')} -> {new.get(path, '-')}"
-        for path in old | new
-        if old.get(path) != new.get(path)
-    ]
+    return list(_compare(name, asdict(now), asdict(then), ignoring))
 
 
 def listed(heading: str, lines: list[str]) -> str:
     return "\n    ".join([heading, *lines])
 
 
-def _leaves(path: str, value: Any, ignoring: Collection[str]) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, list) and value and isinstance(value[0], Mapping):
-        value = {item.get("id", number): item for number, item in enumerate(value)}
-    if not isinstance(value, Mapping):
-        yield path, value
+def _compare(path: str, old: Any, new: Any, ignoring: Collection[str]) -> Iterator[str]:
+    if old == new:
         return
-    for key, inner in value.items():
-        if key not in ignoring:
-            yield from _leaves(f"{path}.{key}", inner, ignoring)
+    if isinstance(old, list) and isinstance(new, list) and isinstance((old + new)[0], dict):
+        old, new = ({each.get("id", n): each for n, each in enumerate(it)} for it in (old, new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        yield f"{path}: {old} -> {new}"
+        return
+    for key in old | new:
+        if key not in old or key not in new:
+            yield f"{path}.{key}: {'added' if key in new else 'removed'}"
+        elif key not in ignoring:
+            yield from _compare(f"{path}.{key}", old[key], new[key], ignoring)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lastword.cli.replay.facts import UNKNOWN, Facts
+from lastword.cli.replay.facts import Facts
 from lastword.cli.replay.findings import Verdict, differences, listed
 from lastword.cli.replay.history import History
 from lastword.streams.meeting import Meeting
@@ -19,10 +19,8 @@ class Judgement:
 
 def judge(history: History, facts: Facts) -> Judgement:
     kept = history.kept
-    if not facts.known:
-        return Judgement(Verdict.LEAVE, UNKNOWN)
-    if facts.erased and not (history.row and history.row.erased):
-        return Judgement(Verdict.LEAVE)
+    if facts.absence and not (facts.erased and history.row and history.row.erased):
+        return Judgement(Verdict.LEAVE, facts.absence)
 
     doubt = _doubt(history, facts)
     row = kept if doubt else history.row

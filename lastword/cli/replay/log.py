@@ -1,26 +1,24 @@
 """Reads Kafka's topics without joining a group or moving an offset."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
-from pydantic import SecretStr
 
 from lastword.cli.errors import Problem
-from lastword.cli.stack import Stack
-from lastword.cli.stack.folder import DataFolder
 from lastword.cli.stack.progress import console
-from lastword.cli.stack.services import with_fix
 from lastword.schemas.codec import Undecodable, decode
-from lastword.schemas.settings import Settings
 from lastword.schemas.topics import Group, Topic
-from lastword.storage.errors import Unavailable
-from lastword.storage.services import Services, connect
+from lastword.storage.services import Services
 from lastword.streams.meeting import Meeting
 
 TIMEOUT_S = 20
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,14 @@ class Log:
         self.services = services
         self._prefix = services.bus.prefix
         # In the stream processor's name, to see its offsets. It neither subscribes nor commits.
-        self._reader = services.bus.consumer(
-            Group.STREAM, {"enable.partition.eof": True, "fetch.wait.max.ms": 5}
-        )
+        eager = {"enable.partition.eof": True, "fetch.wait.max.ms": 5, "fetch.queue.backoff.ms": 5}
+        self._reader = services.bus.consumer(Group.STREAM, eager)
 
     def close(self) -> None:
         self._reader.close()
 
     def partitions(self, topic: Topic) -> list[int]:
-        """None if the topic has been deleted."""
+        """A topic that has been deleted has none."""
         known = self._topics.get(self._prefix + topic)
         if known is None and topic is Topic.EVENTS:
             raise Problem(f"Kafka has no topic {self._prefix}{topic}. Check LASTWORD_KAFKA_PREFIX.")
@@ -62,12 +59,16 @@ class Log:
 
     def span(self, topic: Topic, partition: int) -> range:
         """The offsets that retention has left."""
-        return range(*self._reader.get_watermark_offsets(self._at(topic, partition), TIMEOUT_S))
+        where = self._at(topic, partition)
+        return range(*_patiently(lambda: self._reader.get_watermark_offsets(where, TIMEOUT_S)))
 
     def committed(self, partition: int) -> int:
         """The stream processor will not see the events before this one again."""
-        [where] = self._reader.committed([self._at(Topic.EVENTS, partition)], TIMEOUT_S)
-        return max(0, where.offset)
+        where = self._at(Topic.EVENTS, partition)
+        [found] = _patiently(lambda: self._reader.committed([where], TIMEOUT_S))
+        if found.error:
+            raise KafkaException(found.error)
+        return max(0, found.offset)
 
     def starts(self, topic: Topic, start: Start) -> dict[int, int]:
         """The first offset to read in each partition. Says so if part of the range is gone."""
@@ -148,37 +149,11 @@ class Table:
             return None
 
 
-@contextmanager
-def open_log() -> Iterator[Log]:
-    with ExitStack() as cleanup:
-        try:
-            services = cleanup.enter_context(connect(_locate(Settings(), cleanup)))
-            services.database.check()
-            services.bus.check()
-            yield cleanup.enter_context(closing(Log(services)))
-        except Unavailable as error:
-            raise Problem(with_fix(error)) from None
-        except KafkaException as error:
-            reason = error.args[0].name()
-            raise Problem(f"Kafka cannot be read ({reason}). It is safe to try again.") from None
-
-
-def _locate(settings: Settings, cleanup: ExitStack) -> Settings:
-    """The servers in the settings, else those of the data folder, started if they must be."""
-    if settings.kafka_servers and settings.database_url:
-        return settings
-    folder = DataFolder(settings.data_dir)
-    if running := folder.announcement():
-        theirs = {
-            "kafka_servers": running.kafka_servers,
-            "kafka_prefix": running.kafka_prefix,
-            "database_url": SecretStr(running.database_url),
-        }
-        return settings.model_copy(update=theirs | settings.model_dump(exclude_defaults=True))
-    if not folder.kafka.exists():
-        raise Problem(
-            f"Lastword has never run on {folder.root}. Set LASTWORD_DATA_DIR, or both "
-            "LASTWORD_KAFKA_SERVERS and LASTWORD_DATABASE_URL."
-        )
-    console.print("Starting Kafka and PostgreSQL. Any work that follows waits for `lastword up`.")
-    return cleanup.enter_context(Stack(settings.model_copy(update={"port": 0}), ())).settings
+def _patiently(ask: Callable[[], T]) -> T:
+    """A broker that has just started answers before it leads its partitions."""
+    deadline_s = time.monotonic() + TIMEOUT_S
+    while time.monotonic() < deadline_s:
+        with suppress(KafkaException):
+            return ask()
+        time.sleep(0.2)
+    return ask()

@@ -15,7 +15,7 @@ from lastword.cli.replay.judgement import Judgement, judge
 from lastword.cli.replay.log import Log, Start, Table
 from lastword.schemas.topics import Topic
 from lastword.storage import meetings, outbox
-from lastword.streams.meeting import RowRestored
+from lastword.streams.meeting import Meeting, RowRestored
 
 BATCH = 100
 TRIES = 20
@@ -72,15 +72,20 @@ class Rebuild:
         """Returns the meetings for which another event got in first."""
         rows = {its_id: each.row for its_id, each in judged.items() if each.row}
         before = {its_id: partition.histories[its_id].restorations for its_id in rows}
-        services = self.log.services
-        services.bus.publish(*(RowRestored(meeting_id=row.id, row=row) for row in rows.values()))
+        restorations = (RowRestored(meeting_id=row.id, row=row) for row in rows.values())
+        self.log.services.bus.publish(*restorations)
         partition.catch_up()
         late = [each for each in rows if partition.histories[each].restorations == before[each]]
-        for row in rows.values():  # The stream processor does this too, if it is running.
-            if row.status and not row.erased and row.id not in late:
-                with services.database.transaction() as db:
-                    meetings.set_status(db, row.status)
+        for row in rows.values():
+            if row.id not in late:
+                self._show_status(row)
         return late
+
+    def _show_status(self, row: Meeting) -> None:
+        """The stream processor does this too, but it may not be running."""
+        if row.status and not row.erased:
+            with self.log.services.database.transaction() as db:
+                meetings.set_status(db, row.status)
 
     def _mend_without_events(self, meeting_id: str, table: Table) -> Finding:
         """The table's row outlives the events, and can still give the status."""
@@ -93,6 +98,7 @@ class Rebuild:
         judgement = judge(History(table.get(meeting_id)), facts)
         if self.apply and judgement.row:
             self.log.services.bus.publish(RowRestored(meeting_id=meeting_id, row=judgement.row))
+            self._show_status(judgement.row)
         return Finding(meeting_id, judgement.verdict, judgement.text)
 
     def _facts(self, ids: list[str]) -> dict[str, Facts]:
