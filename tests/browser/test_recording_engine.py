@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import Error
 
+from lastword.gateway.admission import MAX_FRAME_BYTES
 from tests.api import words
 from tests.browser.recording import NOTHING, Network, button, meeting_of, stored
 from tests.recorder import MP4_AAC, OGG, RATE, WEBM, record
@@ -230,3 +231,19 @@ def test_later_chunks_are_playable_in_every_format_and_the_header_holds_no_audio
 def decoded_ms(data):
     with av.open(io.BytesIO(data)) as container:
         return sum(1000 * it.samples / it.sample_rate for it in container.decode(audio=0))
+
+
+def test_a_chunk_too_large_for_the_socket_goes_by_http_at_the_first_try(open_page, meeting):
+    meeting.open_run()
+    send = """async ([id, sizes]) => {
+      const { Link } = await import("/static/test/recording/link.js");
+      const link = new Link(id, 0, () => {});
+      const statuses = [];
+      for (const [index, size] of sizes.entries()) {
+        const blob = new Blob([new Uint8Array(size)]);
+        statuses.push(...(await link.send([{ seq: index + 1, offsetMs: 0, blob }])));
+      }
+      return statuses;
+    }"""
+    sizes = [MAX_FRAME_BYTES, MAX_FRAME_BYTES + 1]
+    assert open_page(BLANK).evaluate(send, [meeting.id, sizes]) == [204, 204]
