@@ -103,6 +103,7 @@ FIRST_SEEDS = {
     "only the current revision settles a window": 450,
     "an upload that comes too late is reported": 1247,
     "a refused deletion has windows transcribed again": 91,
+    "the last worker gets a second wait": 2803,
 }
 
 
