@@ -1,6 +1,7 @@
 """Delete every copy of a meeting's audio, once PostgreSQL agrees that the work on it is done."""
 
 import logging
+from math import inf
 
 from lastword.processors.progress import Progress
 from lastword.schemas.commands import DeleteAudio
@@ -51,10 +52,11 @@ def _release(db: Connection, job: DeleteAudio) -> list[WindowRef]:
         return []
 
     least = {(window.run, window.window): window.revision for window in job.redone}
+    latest = dict(enumerate(job.revisions))
     settled = set(job.lost) | {
         WindowRef(run=row.run, window=row.window_no)
         for row in transcripts.windows(db, meeting.id)
-        if row.revision >= least.get((row.run, row.window_no), 0)
+        if least.get((row.run, row.window_no), 0) <= row.revision <= latest.get(row.run, inf)
     }
     expected = (WindowRef(run=r, window=w) for r, n in enumerate(job.windows) for w in range(n))
     missing = [window for window in expected if window not in settled]

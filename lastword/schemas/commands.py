@@ -1,5 +1,7 @@
 """What the rules put out: work for the processors, and news for everyone else."""
 
+from dataclasses import field
+
 from lastword.schemas.events import WindowRef, WindowRevision
 from lastword.schemas.message import Message, record
 from lastword.schemas.vocabulary import (
@@ -86,6 +88,8 @@ class DeleteAudio(Command):
     lost: list[WindowRef]
     redone: list[WindowRevision]  # These must be stored at this revision or a later one.
     erased: bool
+    # Each run's. A later transcript means that this command was refused, and work has begun again.
+    revisions: list[int] = field(default_factory=list)
 
 
 @record

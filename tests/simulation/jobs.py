@@ -127,7 +127,10 @@ def delete(worker):
         for run, count in enumerate(job.windows)
         for window in (events.WindowRef(run=run, window=number) for number in range(count))
         if window not in job.lost
-        and not storage.has_transcript(run, window.window, least.get((run, window.window), 0))
+        and (
+            not storage.has_transcript(run, window.window, least.get((run, window.window), 0))
+            or storage.has_transcript(run, window.window, job.revisions[run] + 1)
+        )
     ]
     if missing and not storage.released:
         return worker.report(events.DeletionRefused, missing=missing)

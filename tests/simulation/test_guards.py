@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+from itertools import count, islice
 
 import pytest
 
@@ -88,6 +89,8 @@ GUARDS = {
         SPENT, jobs.reported_on, "job.reclaims -= 1", "pass"),
     "the last worker gets a second wait": (
         SPENT, jobs._notice_silence, "job.reclaims < turn.policy.reclaims", "True"),
+    "a deletion that was refused cannot pass when repeated": (
+        SPENT, jobs._command, "[run.revision for", "[99 for"),
     "the minutes model's outage is waited out": (
         SPENT, jobs.outwait, "turn.policy.llm_wait_ms", "0"),
     "the rules leave their input alone": (
@@ -104,6 +107,7 @@ FIRST_SEEDS = {
     "an upload that comes too late is reported": 1247,
     "a refused deletion has windows transcribed again": 91,
     "the last worker gets a second wait": 2803,
+    "a deletion that was refused cannot pass when repeated": 27100,
 }
 
 
@@ -120,7 +124,7 @@ def test_a_broken_guard_is_caught(guard, monkeypatch):
     invariant, function, old, new = GUARDS[guard]
     with monkeypatch.context() as patch:
         patch.setattr(function, "__code__", rewritten(function, old, new))
-        seeds = range(FIRST_SEEDS.get(guard, 0), MAX_MEETINGS)
+        seeds = islice(count(FIRST_SEEDS.get(guard, 0)), MAX_MEETINGS)
         failing = (s for s in seeds if invariants.violations(World(s), [invariant]))
         seed = next(failing, None)
     assert seed is not None, f"{invariant.__name__} holds without this guard"

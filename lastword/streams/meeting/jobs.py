@@ -164,6 +164,7 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
                 lost=meeting.lost_windows,
                 redone=[window for run in meeting.runs for window in run.redone],
                 erased=meeting.erased,
+                revisions=[run.revision for run in meeting.runs],
             )
         case Kind.WINDOW | Kind.FINALIZE:
             assert job.window is not None
