@@ -11,6 +11,7 @@ class Topic(StrEnum):
     EVENTS = "meeting-events"
     TABLE = "meeting-table-changelog"
     STATUS = "meeting-status"
+    POLICIES = "stream-policies"
     UPLOAD_SPLIT = "upload-split"
     WINDOW_TRANSCRIBE = "window-transcribe"
     UPLOAD_TRANSCRIBE = "upload-transcribe"
@@ -37,7 +38,18 @@ class Group(StrEnum):
     STATUS = "lastword-status"
 
 
-COMPACTED = frozenset({Topic.TABLE, Topic.STATUS})
+# What each group reads.
+QUEUES: dict[Group, tuple[Topic, ...]] = {
+    Group.STREAM: (Topic.EVENTS,),
+    Group.RECOGNISER: (Topic.TAIL_FINALIZE, Topic.WINDOW_TRANSCRIBE, Topic.UPLOAD_TRANSCRIBE),
+    Group.UPLOADS: (Topic.AUDIO_ASSEMBLE, Topic.UPLOAD_SPLIT),
+    Group.SPEAKERS: (Topic.DIARIZE, Topic.VOICE_EMBED),
+    Group.MINUTES: (Topic.MINUTES_GENERATE,),
+    Group.HOUSEKEEPING: (Topic.MEETING_SEAL, Topic.AUDIO_DELETE),
+    Group.STATUS: (Topic.STATUS,),
+}
+
+COMPACTED = frozenset({Topic.TABLE, Topic.STATUS, Topic.POLICIES})
 
 _TOPIC_OF: dict[type[Message], Topic] = {
     commands.SplitUpload: Topic.UPLOAD_SPLIT,
