@@ -101,8 +101,9 @@ def measure(folder, options):
     print(f"Load: median {statistics.median(loads or [0]):.1f} on {os.cpu_count()} cores.")
     for name, count in sorted(counts.items()):
         print(f"{count:4} {name}", *(f"{took_s:.1f}" for took_s in sorted(seconds[name])))
-        late = [f"{name}: {s:.1f} s" for s in seconds[name] if s > RESUME_WITHIN_S]
-        complaints["work_resumes_in_time"] += late
+        for took_s in seconds[name]:
+            late = took_s > RESUME_WITHIN_S
+            complaints["work_resumes_in_time"] += [f"{name}: {took_s:.1f} s"] if late else []
     for check, found in complaints.items():
         print(f"{len(found):4} against {check}", *found[:5], sep="\n       ")
     return not any(complaints.values())
