@@ -18,6 +18,8 @@ def changelog(install):
 
 def play(scene, *workers):
     async def played():
+        # aiokafka leaves copies of a fenced producer's error in futures that nobody awaits.
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
         try:
             await scene(*workers)
         finally:
