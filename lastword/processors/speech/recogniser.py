@@ -1,6 +1,6 @@
 """What a recogniser is asked, and what it answers. Times count from the first sample given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,6 +39,9 @@ class Heard:
 
 
 class Recogniser(Protocol):
+    at_once: int = 1
+    """How many windows it gains from being given at once, each from a thread of its own."""
+
     def transcribe(
         self,
         samples: Samples,
@@ -46,11 +49,13 @@ class Recogniser(Protocol):
         language: str | None,
         spoken: Mapping[str, int],
         progress: Callable[[], None],
+        vocabulary: Sequence[str] = (),
     ) -> Heard:
         """Transcribe one window, mono at 16 kHz. The same arguments give the same result.
 
         With no `language` it is detected turn by turn, leaning on `spoken`: the milliseconds of
-        speech per language earlier in the meeting. `progress` is called after each decode.
+        speech per language earlier in the meeting. `vocabulary` holds names and jargon, any
+        number of them. `progress` is called between passes through the model, and may block.
         """
 
     def check(self) -> None:

@@ -27,6 +27,7 @@ class Whisper(Recogniser):
         language: str | None,
         spoken: Mapping[str, int],
         progress: Callable[[], None],
+        vocabulary: Sequence[str] = (),
     ) -> Heard:
         window = _Window(self.network, Activity(samples), progress)
         phrases = find_phrases(window.activity)
