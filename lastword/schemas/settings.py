@@ -6,7 +6,15 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr
+from pydantic import (
+    AfterValidator,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    WebsocketUrl,
+)
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -21,6 +29,17 @@ def _web_address(text: str) -> str:
         ):
             return text
     raise PydanticCustomError("url", "write a web address, such as http://127.0.0.1:11434/v1")
+
+
+def _key(secret: SecretStr) -> SecretStr:
+    """It goes into a header, and an HTTP library would quote a bad one in its error."""
+    key = secret.get_secret_value().strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise PydanticCustomError("key", "it holds characters that no key has: copy it again")
+    return SecretStr(key)
+
+
+Key = Annotated[SecretStr, AfterValidator(_key)]
 
 
 class Settings(BaseSettings):
@@ -47,10 +66,17 @@ class Settings(BaseSettings):
     whisper_model: str | None = None
     whisper_device: Literal["auto", "cpu", "cuda"] = "auto"
     whisper_threads: PositiveInt | None = None
+    stt_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    stt_model: str | None = None
+    stt_key: Key | None = None
+    stt_at_once: PositiveInt = 4
 
     # Captions.
     captions: bool = True
     caption_model: str | None = None
+    soniox_key: Key | None = None
+    soniox_model: str = "stt-rt-v5"
+    soniox_url: WebsocketUrl = WebsocketUrl("wss://stt-rt.soniox.com/transcribe-websocket")
 
     # Speakers.
     diarizer: Literal["live", "pipeline", "none"] = "live"
