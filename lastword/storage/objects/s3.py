@@ -34,6 +34,7 @@ CONFIG = Config(
     read_timeout=5,
     retries={"mode": "standard", "total_max_attempts": 2},
     max_pool_connections=64,
+    signature_version="s3v4",  # Presigned URLs would otherwise get version 2, which AWS retired.
     # Not every server knows the trailing checksums. The signature covers the body instead.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
@@ -92,6 +93,12 @@ class S3Store:
                 )["Body"].read()
 
         return io.BufferedReader(RangeReader(head["ContentLength"], read_range), READ_BYTES)
+
+    def presign(self, key: str, valid_s: int) -> str:
+        """An address at which anyone can read the object, until it is deleted or the time is up."""
+        where = {"Bucket": self.bucket, "Key": self._name(key)}
+        with self.outages():
+            return self.client.generate_presigned_url("get_object", where, valid_s)
 
     def keys(self, prefix: str) -> list[str]:
         with self.outages():
