@@ -2,18 +2,20 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
     AfterValidator,
     Field,
+    FilePath,
     HttpUrl,
     PositiveFloat,
     PositiveInt,
     SecretStr,
     WebsocketUrl,
+    model_validator,
 )
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -57,6 +59,14 @@ class Settings(BaseSettings):
     kafka_servers: str | None = None
     kafka_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")
     kafka_partitions: PositiveInt = 4
+    kafka_replicas: PositiveInt | None = None
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    kafka_tls: bool | None = None
+    kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    kafka_key_file: FilePath | None = None
     database_url: SecretStr | None = None
     s3_bucket: str | None = None
     s3_prefix: str = ""
@@ -119,6 +129,22 @@ class Settings(BaseSettings):
     llm_retry_s: PositiveFloat = 60
     llm_wait_s: float = Field(3600, ge=0)
     windows_at_once: PositiveInt = 8
+
+    @model_validator(mode="after")
+    def _kafka_credentials_are_whole(self) -> Self:
+        for pair in (("kafka_username", "kafka_password"), ("kafka_cert_file", "kafka_key_file")):
+            if sum(getattr(self, name) is None for name in pair) == 1:
+                both = " and ".join(f"LASTWORD_{name.upper()}" for name in pair)
+                raise PydanticCustomError("pair", "set {both} together", {"both": both})
+        return self
+
+    @property
+    def kafka_protocol(self) -> str:
+        """As Kafka names it. A password travels unencrypted only if that is asked for."""
+        tls = self.kafka_tls
+        if tls is None:
+            tls = bool(self.kafka_username or self.kafka_ca_file or self.kafka_cert_file)
+        return ("SASL_" if self.kafka_username else "") + ("SSL" if tls else "PLAINTEXT")
 
     @property
     def audio_dir(self) -> Path:
