@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
-from lastword.gateway.auth import current_user
+from lastword.gateway.auth import LOCAL_USER, current_user
 from lastword.schemas.topics import Group
 from lastword.storage import meetings, outbox
 from lastword.storage.database import Connection
@@ -38,7 +38,15 @@ def _owned_meeting(meeting_id: str, user: User, services: Backend) -> str:
     raise NotFound(meetings.NO_SUCH_MEETING)
 
 
+async def _administrator(user: User) -> str:
+    if user != LOCAL_USER:
+        raise HTTPException(403, "Only the administrator may do this.")
+    return user
+
+
+Admin = Annotated[str, Depends(_administrator)]
 MeetingId = Annotated[str, Depends(_owned_meeting)]
+OwnMeetingId = MeetingId
 
 
 @contextmanager
