@@ -44,6 +44,14 @@ def _key(secret: SecretStr) -> SecretStr:
 Key = Annotated[SecretStr, AfterValidator(_key)]
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it in `Origin`: in lower case, and with no default port or slash."""
+    url = HttpUrl(_web_address(text))
+    if url.path != "/" or url.query or url.fragment or url.username or url.password:
+        raise PydanticCustomError("url", "write an address with no path: https://meet.example.com")
+    return str(url).removesuffix("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="LASTWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
@@ -56,6 +64,7 @@ class Settings(BaseSettings):
     token: SecretStr | None = None
     host: str = "127.0.0.1"
     port: int = Field(8700, ge=0, le=65535)
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
     kafka_servers: str | None = None
     kafka_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")
     kafka_partitions: PositiveInt = 4
@@ -71,6 +80,14 @@ class Settings(BaseSettings):
     s3_bucket: str | None = None
     s3_prefix: str = ""
     s3_endpoint_url: str | None = None
+
+    # Signing in through an OpenID Connect provider.
+    oidc_issuer: Annotated[str, AfterValidator(_web_address)] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_allow: str | None = None
+    oidc_scopes: str = "openid email profile"
+    oidc_name: str | None = None
 
     # The recogniser.
     whisper_model: str | None = None
