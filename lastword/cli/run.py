@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lastword.cli.errors import Problem
 from lastword.cli.logs import log_to_stderr
 
 
@@ -19,15 +20,27 @@ class Role(StrEnum):
     MINUTES = "minutes"
     HOUSEKEEPING = "housekeeping"
 
+    @property
+    def arguments(self) -> list[str]:
+        """What follows `lastword run`."""
+        return [self.value] if self in (Role.GATEWAY, Role.STREAM) else ["worker", self.value]
 
+
+_WORKERS = ", ".join(role for role in Role if role.arguments[0] == "worker")
+_ROLE_HELP = f"gateway, stream, or worker followed by one of: {_WORKERS}."
 _HEALTH_HELP = "Answer GET /healthz on this port of LASTWORD_HOST, for a container's probe."
 
 
 def run(
-    role: Annotated[Role, typer.Argument(help="The part of Lastword to run.")],
+    words: Annotated[list[str], typer.Argument(metavar="ROLE", help=_ROLE_HELP)],
     health_port: Annotated[int | None, typer.Option(min=1, max=65535, help=_HEALTH_HELP)] = None,
 ) -> None:
     """Run one role against an existing Kafka and PostgreSQL, until SIGTERM."""
+    # A worker's name alone will do, as `up` and the logs give it.
+    role = next((role for role in Role if words in (role.arguments, [role])), None)
+    if role is None:
+        raise Problem(f"The role must be {_ROLE_HELP}")
+
     from pydantic import SecretStr
 
     from lastword.cli.watchdog import Watchdog

@@ -7,7 +7,11 @@ from concurrent.futures import Future
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ClusterMetadata,
+    NewTopic,
+)
 
 from lastword.schemas.codec import encode
 from lastword.schemas.message import Message
@@ -20,6 +24,11 @@ log = logging.getLogger(__name__)
 
 TIMEOUT_S = 5
 RETENTION_MS = 30 * 24 * 3600 * 1000
+REPLICAS = 3
+_REFUSALS = {
+    KafkaError._AUTHENTICATION: "Kafka refused the user name, the password or the SASL mechanism.",
+    KafkaError._SSL: "TLS with Kafka failed: a certificate is not trusted, or not for that name.",
+}
 
 
 def client_config(settings: Settings) -> dict[str, Any]:
@@ -28,7 +37,22 @@ def client_config(settings: Settings) -> dict[str, Any]:
         "reconnect.backoff.max.ms": 1000,
         "enable.metrics.push": False,
         "logger": log,
+        **_security(settings),
     }
+
+
+def _security(settings: Settings) -> dict[str, str]:
+    password = settings.kafka_password
+    options = {
+        "security.protocol": settings.kafka_protocol,
+        "sasl.mechanism": password and settings.kafka_sasl_mechanism,
+        "sasl.username": settings.kafka_username,
+        "sasl.password": password and password.get_secret_value(),
+        "ssl.ca.location": settings.kafka_ca_file,
+        "ssl.certificate.location": settings.kafka_cert_file,
+        "ssl.key.location": settings.kafka_key_file,
+    }
+    return {name: str(value) for name, value in options.items() if value}
 
 
 class Bus:
@@ -36,8 +60,13 @@ class Bus:
         if not settings.kafka_servers:
             raise Unavailable(Service.KAFKA, "LASTWORD_KAFKA_SERVERS is not set.")
         self.prefix = settings.kafka_prefix
-        self._partitions = settings.kafka_partitions
+        self._partitions, self._replicas = settings.kafka_partitions, settings.kafka_replicas
         self._config = client_config(settings)
+        self._refusal: str | None = None
+        try:
+            self._admin = AdminClient(self._config | {"error_cb": self._note_refusal})
+        except KafkaException as error:  # A file that holds no certificate, or the wrong key.
+            raise Unavailable(Service.KAFKA, f"Kafka's settings: {error.args[0].str()}.") from None
         self._producer = Producer(
             {
                 **self._config,
@@ -48,7 +77,6 @@ class Bus:
                 "max.in.flight": 1,
             }
         )
-        self._admin = AdminClient(self._config)
         self._closed = threading.Event()
         self._reporter = threading.Thread(target=self._report_deliveries, daemon=True)
         self._reporter.start()
@@ -92,22 +120,32 @@ class Bus:
         )
 
     def create_topics(self) -> None:
+        cluster = self._metadata()
+        replicas = self._replicas or min(REPLICAS, len(cluster.brokers))
+        # Two copies outlive a broker. Asking for all of them would stop writes when one is down.
+        copies = {"min.insync.replicas": "2" if replicas > 2 else "1"}
+
         def config(topic: Topic) -> dict[str, str]:
             if topic in COMPACTED:  # Only closed segments are compacted, so keep them small.
                 return {"cleanup.policy": "compact", "segment.bytes": str(16 * 1024**2)}
             return {"retention.ms": str(RETENTION_MS)}
 
-        topics = [NewTopic(self.prefix + t, self._partitions, config=config(t)) for t in Topic]
+        # Only those that are missing: asking needs a permission that using them does not.
+        missing = [topic for topic in Topic if self.prefix + topic not in cluster.topics]
+        topics = [
+            NewTopic(self.prefix + topic, self._partitions, replicas, config=config(topic) | copies)
+            for topic in missing
+        ]
+        if not topics:
+            return
         for created in self._admin.create_topics(topics, request_timeout=4 * TIMEOUT_S).values():
             error = created.exception()
             if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise unavailable(error.args[0])
+                reason = error.args[0].str().rstrip(".")
+                raise Unavailable(Service.KAFKA, f"Kafka did not create a topic: {reason}.")
 
     def check(self) -> None:
-        try:
-            self._admin.list_topics(timeout=TIMEOUT_S)
-        except KafkaException as error:
-            raise unavailable(error.args[0]) from None
+        self._metadata()
 
     def unattended(self, groups: Iterable[Group]) -> list[Group]:
         """The groups in which no member has partitions to read."""
@@ -127,6 +165,19 @@ class Bus:
     def close(self) -> None:
         self._closed.set()
         self._reporter.join()
+
+    def _metadata(self) -> ClusterMetadata:
+        try:
+            return self._admin.list_topics(timeout=TIMEOUT_S)
+        except KafkaException as error:
+            refusal, self._refusal = self._refusal, None
+            if refusal:
+                raise Unavailable(Service.KAFKA, refusal) from None
+            raise unavailable(error.args[0]) from None
+
+    def _note_refusal(self, error: KafkaError) -> None:
+        """A call only times out. Why it did is told apart, to this callback."""
+        self._refusal = _REFUSALS.get(error.code(), self._refusal)
 
     def _report_deliveries(self) -> None:
         while not self._closed.is_set() or len(self._producer):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from typing import Any
 
 import faust
 from aiokafka import AIOKafkaClient, AIOKafkaConsumer
@@ -11,6 +12,7 @@ from aiokafka.errors import KafkaConnectionError
 from lastword.schemas.settings import Settings
 from lastword.schemas.topics import Group
 from lastword.streams.agent import MeetingAgent
+from lastword.streams.connection import client_options, credentials
 from lastword.streams.offsets import OffsetGuard
 
 RETRY_S = 0.5
@@ -27,6 +29,7 @@ def create_app(settings: Settings, servers: list[str]) -> faust.App:
     return faust.App(
         settings.kafka_prefix + Group.STREAM,
         broker=[f"kafka://{server}" for server in servers],
+        broker_credentials=credentials(settings),
         store="memory://",
         datadir=settings.data_dir / "stream",
         key_serializer="raw",
@@ -49,16 +52,17 @@ async def _run(settings: Settings) -> None:
         raise SystemExit("The stream processor needs LASTWORD_KAFKA_SERVERS.")
     servers = [server.strip() for server in settings.kafka_servers.split(",")]
     app = create_app(settings, servers)
+    options = client_options(app)
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    while not await _answers(servers):  # Cheaper than being restarted, and sooner back at work.
+    while not await _answers(options):  # Cheaper than being restarted, and sooner back at work.
         await asyncio.sleep(RETRY_S)
         if stop.is_set():
             return
 
     async with AIOKafkaConsumer(
-        bootstrap_servers=servers, group_id=app.conf.id, enable_auto_commit=False
+        **options, group_id=app.conf.id, enable_auto_commit=False
     ) as observer:
         agent = asyncio.create_task(MeetingAgent(app, settings, OffsetGuard(observer)).run())
         faust_app = asyncio.create_task(_serve(app))
@@ -71,8 +75,8 @@ async def _run(settings: Settings) -> None:
         raise RuntimeError("Faust stopped by itself") from reason
 
 
-async def _answers(servers: list[str]) -> bool:
-    client = AIOKafkaClient(bootstrap_servers=servers)
+async def _answers(options: dict[str, Any]) -> bool:
+    client = AIOKafkaClient(**options)
     try:
         await client.bootstrap()
     except KafkaConnectionError:  # The client has logged it.

@@ -73,7 +73,7 @@ class Stack:
 
     def start_role(self, role: str) -> None:
         # -P: a folder named like a module, where the user happens to be, must not be imported.
-        command = [sys.executable, "-P", "-m", "lastword", "run", role]
+        command = [sys.executable, "-P", "-m", "lastword", "run", *Role(role).arguments]
         self._supervisor.start(Program(role, command, self.environment, stop_wait_s=_JOB_WAIT_S))
 
     def wait_until_ready(self) -> None:

@@ -58,6 +58,10 @@ class S3Store:
         except ValueError:
             raise self._unavailable("LASTWORD_S3_ENDPOINT_URL is not an http(s) URL") from None
 
+    def create(self) -> None:
+        with self.outages(), suppress(self.client.exceptions.BucketAlreadyOwnedByYou):
+            self.client.create_bucket(Bucket=self.bucket)
+
     def prepare(self) -> None:
         self.check()
         # Better to refuse now than to take audio that could never be deleted.
