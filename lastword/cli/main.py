@@ -10,6 +10,7 @@ from lastword.cli.doctor import doctor
 from lastword.cli.errors import Problem
 from lastword.cli.replay import replay
 from lastword.cli.run import run
+from lastword.cli.setup import setup
 from lastword.cli.transcribe import transcribe
 from lastword.cli.up import up
 
@@ -47,6 +48,7 @@ app = typer.Typer(
 app.command()(up)
 app.command()(transcribe)
 app.command()(doctor)
+app.command()(setup)
 app.command()(run)
 app.add_typer(replay)
 

@@ -23,6 +23,7 @@ from lastword.gateway import (
     minutes_api,
     recording_api,
     recording_socket,
+    registry,
     speakers_api,
     tickets,
     watch_socket,
@@ -100,6 +101,7 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.include_router(tickets.router)
     app.include_router(metrics_api.router)
     app.include_router(recording_socket.router)
+    app.mount(registry.PATH, registry.app)
     add_pages(app)
     app.add_middleware(_limit_json)
     app.add_middleware(keep_api_out_of_caches)

@@ -22,11 +22,11 @@ from tests.waiting import eventually
 
 HUNG_STREAM = """
 import asyncio
-from lastword.cli.run import Role, run
+from lastword.cli.run import run
 from lastword.streams.agent import MeetingAgent
 
 MeetingAgent._apply = lambda *_: asyncio.Event().wait()
-run(Role.STREAM)
+run(["stream"])
 """
 
 
