@@ -56,9 +56,10 @@ class Database:
         )
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def statements(self) -> Iterator[Connection]:
+        """Each statement commits by itself, which saves a lone one two round trips."""
         try:
-            with self._pool.connection() as connection, connection.transaction():
+            with self._pool.connection() as connection:
                 yield connection
         except errors.DiskFull:
             raise Unavailable(Service.DISK_SPACE, "PostgreSQL's disk is full.") from None
@@ -66,6 +67,11 @@ class Database:
             raise Unavailable(Service.DATABASE, "PostgreSQL cannot be reached.") from None
         except psycopg.Error as error:
             raise QueryError(type(error).__name__).with_traceback(error.__traceback__) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.statements() as db, db.transaction():
+            yield db
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

@@ -47,6 +47,16 @@ def agree_on_cut(db: Connection, meeting_id: str, run: int, window: int, proposa
     return int(cut_ms)
 
 
+def cuts(db: Connection, job: TranscribeWindow) -> dict[int, int]:
+    """Where this window and the next one start, as far as that has been agreed."""
+    rows = db.execute(
+        """SELECT window_no, cut_ms FROM cuts WHERE meeting_id = %(meeting_id)s AND run = %(run)s
+           AND window_no BETWEEN %(window)s AND %(window)s + 1""",
+        vars(job),
+    )
+    return dict(rows.fetchall())
+
+
 def is_stored(db: Connection, job: TranscribeWindow) -> bool:
     """Whether this revision of the window, or a later one, already has its transcript."""
     query = f"SELECT FROM windows WHERE {_WINDOW} AND revision >= %(revision)s"
