@@ -45,3 +45,15 @@ CREATE VIEW meeting_roles AS
     SELECT id AS meeting_id, owner AS person, 'owner' AS role FROM meetings
     UNION ALL
     SELECT meeting_id, person, role FROM participants;
+
+-- Tell every gateway whose open sockets to check again.
+CREATE FUNCTION announce_person() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_notify('changed', OLD.person);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER announce_person AFTER UPDATE OR DELETE ON participants
+FOR EACH ROW EXECUTE FUNCTION announce_person();
+CREATE TRIGGER announce_person AFTER DELETE ON credentials
+FOR EACH ROW EXECUTE FUNCTION announce_person();
