@@ -1,5 +1,6 @@
 """Confirmation is not a lock: an edit after it returns the meeting to review, and is listed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -46,12 +47,22 @@ def note(
     before: str | None,
     after: str | None,
 ) -> None:
-    if meeting.confirmed_at is None:
+    note_all(db, meeting, kind, [(subject, before, after)])
+
+
+def note_all(
+    db: Connection,
+    meeting: MeetingRow,
+    kind: ChangeKind,
+    edits: Sequence[tuple[str, str | None, str | None]],
+) -> None:
+    """Each edit is its subject, and what stood before and after."""
+    if meeting.confirmed_at is None or not edits:
         return
-    db.execute(
+    db.cursor().executemany(
         """INSERT INTO changes (meeting_id, kind, subject, before, after)
            VALUES (%s, %s, %s, %s, %s)""",
-        [meeting.id, kind, subject, before, after],
+        [(meeting.id, kind, *edit) for edit in edits],
     )
     outbox.add(db, MeetingEdited(meeting_id=meeting.id))
 

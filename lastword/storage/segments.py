@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound
+from lastword.storage.matching import keys_of_line
 
 Word = tuple[int, int, str]  # Start, end, and text with its leading space.
 
@@ -32,17 +33,17 @@ class TimedSegment(SegmentRow):
     words: list[Word]
 
 
-_COLUMNS = "id, run, window_no, start_ms, end_ms, language, text, speaker, edited"
-_IN_ORDER = "ORDER BY run, start_ms, id"
+COLUMNS = "id, run, window_no, start_ms, end_ms, language, text, speaker, edited"
+IN_ORDER = "ORDER BY run, start_ms, id"
 
 
 def of(db: Connection, meeting_id: str) -> list[SegmentRow]:
-    query = f"SELECT {_COLUMNS} FROM segments WHERE meeting_id = %s {_IN_ORDER}"
+    query = f"SELECT {COLUMNS} FROM segments WHERE meeting_id = %s {IN_ORDER}"
     return db.cursor(row_factory=class_row(SegmentRow)).execute(query, [meeting_id]).fetchall()
 
 
 def get(db: Connection, meeting_id: str, segment_id: str) -> SegmentRow:
-    query = f"SELECT {_COLUMNS} FROM segments WHERE meeting_id = %s AND id = %s"
+    query = f"SELECT {COLUMNS} FROM segments WHERE meeting_id = %s AND id = %s"
     for row in db.cursor(row_factory=class_row(SegmentRow)).execute(
         query, [meeting_id, segment_id]
     ):
@@ -51,8 +52,8 @@ def get(db: Connection, meeting_id: str, segment_id: str) -> SegmentRow:
 
 
 def without_speaker(db: Connection, meeting_id: str) -> list[TimedSegment]:
-    query = f"""SELECT {_COLUMNS}, words FROM segments
-                WHERE meeting_id = %s AND speaker IS NULL {_IN_ORDER}"""
+    query = f"""SELECT {COLUMNS}, words FROM segments
+                WHERE meeting_id = %s AND speaker IS NULL {IN_ORDER}"""
     return db.cursor(row_factory=class_row(TimedSegment)).execute(query, [meeting_id]).fetchall()
 
 
@@ -68,7 +69,10 @@ def lack_speakers(db: Connection, meeting_id: str) -> bool:
 
 def save(db: Connection, meeting_id: str, segments: Iterable[TimedSegment]) -> None:
     """Add these, in place of any with the same ids."""
-    rows = [{**vars(segment), "meeting_id": meeting_id} for segment in segments]
+    rows = [
+        {**vars(segment), "meeting_id": meeting_id, "search_keys": keys_of_line(segment.text)}
+        for segment in segments
+    ]
     db.execute(
         "DELETE FROM segments WHERE meeting_id = %s AND id = ANY(%s)",
         [meeting_id, [row["id"] for row in rows]],
@@ -81,10 +85,11 @@ def save(db: Connection, meeting_id: str, segments: Iterable[TimedSegment]) -> N
 
 def set_text(db: Connection, meeting_id: str, segment: SegmentRow, text: str) -> None:
     """It counts as one word from now on, so no later diarization can split it."""
+    words = Jsonb([(segment.start_ms, segment.end_ms, text)])
     db.execute(
-        """UPDATE segments SET text = %s, words = %s, edited = true
+        """UPDATE segments SET text = %s, words = %s, search_keys = %s, edited = true
            WHERE meeting_id = %s AND id = %s""",
-        [text, Jsonb([(segment.start_ms, segment.end_ms, text)]), meeting_id, segment.id],
+        [text, words, keys_of_line(text), meeting_id, segment.id],
     )
 
 

@@ -1,6 +1,28 @@
 """Names and jargon that steer the recogniser. A `meeting_id` of None means the installation."""
 
+import re
+import unicodedata
+
 from lastword.storage.database import Connection
+
+MAX_TERMS = 5000
+MAX_TERM_CHARS = 100
+
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]+")
+
+
+def tidy(terms: list[str]) -> list[str]:
+    """Each term once and on one line, in the order given. Raises ValueError past a limit."""
+    kept: dict[str, str] = {}
+    for term in terms:
+        term = unicodedata.normalize("NFC", _BLANKS.sub(" ", term).strip())
+        if len(term) > MAX_TERM_CHARS:
+            raise ValueError(f'The term "{term[:30]}…" is over {MAX_TERM_CHARS} characters long.')
+        if term:
+            kept.setdefault(term.casefold(), term)
+        if len(kept) > MAX_TERMS:
+            raise ValueError(f"A vocabulary can hold at most {MAX_TERMS:,} terms.")
+    return list(kept.values())
 
 
 def terms_for(db: Connection, meeting_id: str) -> list[str]:
