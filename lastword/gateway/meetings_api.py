@@ -13,7 +13,7 @@ from lastword.gateway.exports import ExportFormat
 from lastword.gateway.models import Export, Meeting, MeetingList
 from lastword.gateway.requests import LastChunk, MeetingEdit, NewMeeting
 from lastword.schemas.vocabulary import ChangeKind
-from lastword.storage import meetings, review, runs
+from lastword.storage import meetings, review, runs, vocabulary
 from lastword.storage.errors import Unavailable
 
 router = APIRouter(prefix="/api/meetings", tags=["meetings"])
@@ -25,9 +25,11 @@ UNTITLED = "Untitled meeting"
 @router.post("")
 def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> Meeting:
     meeting_id = meetings.new_id()
-    preferences = meetings.Preferences(**{**dict(new), "title": new.title or UNTITLED})
+    fields = new.model_dump(exclude={"vocabulary"})
+    preferences = meetings.Preferences(**fields | {"title": new.title or UNTITLED})
     with change(services, meeting_id) as db:
         meetings.create(db, meeting_id, user, preferences, round(services.settings.window_s * 1000))
+        vocabulary.save(db, meeting_id, new.vocabulary)
     return views.meeting(services.database, meeting_id, absent)
 
 

@@ -128,6 +128,35 @@ class MeetingList(BaseModel):
     meetings: list[MeetingSummary]
 
 
+class Hit(BaseModel):
+    """A line that a search found."""
+
+    meeting_id: str
+    title: str
+    created_at: datetime
+    segment_id: str
+    start_ms: int
+    speaker_name: str | None
+    language: str
+    text: str
+    matches: list[tuple[int, int]] = Field(description="From and to in `text`, in code points.")
+    path: str = Field(description="Opens the meeting's page at this line.")
+
+
+class Hits(BaseModel):
+    hits: list[Hit]
+    more: bool = Field(description="Whether there is a next page.")
+
+
+class Replaced(BaseModel):
+    count: int = Field(description="The occurrences in the lines that changed.")
+    segment_ids: list[str]
+
+
+class Vocabulary(BaseModel):
+    terms: list[str]
+
+
 class OpenedRun(BaseModel):
     run: int
 

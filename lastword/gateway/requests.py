@@ -8,8 +8,10 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from lastword.schemas.languages import parse_language
 from lastword.schemas.minutes import Section
+from lastword.storage import vocabulary
 
 MAX_SEQ = 999_999
+MAX_TEXT_CHARS = 4000
 
 RunIndex = Annotated[int, Path(ge=0, le=MAX_SEQ)]
 Seq = Annotated[int, Path(ge=0, le=MAX_SEQ)]
@@ -21,12 +23,14 @@ def _one_line(text: str) -> str:
 
 
 Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
-Text = Annotated[str, Field(max_length=4000), AfterValidator(_one_line)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_one_line)]
 Instructions = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
 Evidence = Annotated[list[Id], Field(min_length=1, max_length=100, description="Segment ids.")]
 SpeakersHint = Annotated[int, Field(ge=1, le=100, description="How many people speak, if known.")]
 Language = Annotated[str, Field(max_length=35), AfterValidator(parse_language)]
+Phrase = Annotated[str, Field(max_length=200, pattern=r"^[^\p{Cc}\u2028\u2029]*$")]  # Not stripped.
+Terms = Annotated[list[str], AfterValidator(vocabulary.tidy), Field(description="Names, jargon.")]
 
 
 class NewMeeting(BaseModel):
@@ -36,6 +40,7 @@ class NewMeeting(BaseModel):
     speakers_hint: SpeakersHint | None = None
     minutes_language: Language | None = Field(None, description="By default, the meeting's.")
     minutes_instructions: Instructions | None = None
+    vocabulary: Terms = []
 
 
 class MeetingEdit(BaseModel):
@@ -67,6 +72,20 @@ class Merge(BaseModel):
 class SegmentEdit(BaseModel):
     text: Text | None = None
     speaker: Id | None = None
+
+
+class Replacement(BaseModel):
+    """Both texts are literal."""
+
+    find: Phrase = Field(min_length=1)
+    replacement: Phrase
+    match_case: bool = True
+    whole_words: bool = False
+    dry_run: bool = Field(False, description="Count, and change nothing.")
+
+
+class VocabularyEdit(BaseModel):
+    terms: Terms
 
 
 class ItemEdit(BaseModel):

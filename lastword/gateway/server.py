@@ -24,8 +24,11 @@ from lastword.gateway import (
     recording_api,
     recording_socket,
     registry,
+    replace_api,
+    search_api,
     speakers_api,
     tickets,
+    vocabulary_api,
     watch_socket,
 )
 from lastword.gateway.caching import keep_api_out_of_caches
@@ -96,6 +99,8 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.state.hub = Hub(services.settings)
     app.state.hand_over = recording_socket.HandOver()
     for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
+        app.include_router(module.router)
+    for module in (search_api, vocabulary_api, replace_api):
         app.include_router(module.router)
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)
