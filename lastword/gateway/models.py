@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from lastword.schemas.minutes import Source
 from lastword.schemas.vocabulary import ChangeKind, GapCause, State
+from lastword.storage.participants import Role
 
 
 class Run(BaseModel):
@@ -122,6 +123,29 @@ class Meeting(MeetingSummary):
 class Export(Meeting):
     segments: list[Segment]
     minutes: Minutes | None
+
+
+class Person(BaseModel):
+    id: str
+    name: str
+    email: str | None = Field(description="Only if the provider has verified it.")
+    signs_in_with: Literal["token", "link", "provider"] = Field(
+        description="`token` is the administrator."
+    )
+    removed: bool
+
+
+class Standing(BaseModel):
+    role: Role = Field(description="The caller's.")
+    owner: Person
+
+
+class SeenSummary(Standing, MeetingSummary):
+    pass
+
+
+class SeenMeeting(Standing, Meeting):
+    pass
 
 
 class MeetingList(BaseModel):

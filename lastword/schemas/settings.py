@@ -14,11 +14,14 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    ValidationInfo,
     WebsocketUrl,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lastword.schemas import allowlist
 
 
 def _web_address(text: str) -> str:
@@ -52,6 +55,21 @@ def _origin(text: str) -> str:
     return str(url).removesuffix("/")
 
 
+def _allowlist(text: str) -> str:
+    allowlist.parse(text)
+    return text
+
+
+def _issuer(text: str, earlier: ValidationInfo) -> str:
+    url = urlsplit(text)
+    if url.scheme != "https" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise PydanticCustomError("url", "a provider on another machine must use https")
+    for name in ("public_url", "oidc_client_id", "oidc_allow"):
+        if earlier.data.get(name, "wrong in itself") is None:
+            raise PydanticCustomError("missing", "set LASTWORD_{name} too", {"name": name.upper()})
+    return text
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="LASTWORD_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
@@ -82,12 +100,12 @@ class Settings(BaseSettings):
     s3_endpoint_url: str | None = None
 
     # Signing in through an OpenID Connect provider.
-    oidc_issuer: Annotated[str, AfterValidator(_web_address)] | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
-    oidc_allow: str | None = None
+    oidc_allow: Annotated[str, AfterValidator(_allowlist)] | None = None
     oidc_scopes: str = "openid email profile"
     oidc_name: str | None = None
+    oidc_issuer: Annotated[str, AfterValidator(_web_address), AfterValidator(_issuer)] | None = None
 
     # The recogniser.
     whisper_model: str | None = None
