@@ -39,7 +39,7 @@ def transcribe_with(recogniser: Recogniser, services: Services, stop: threading.
     from lastword.processors.window_transcribe import WindowTranscriber  # It loads a model too.
 
     jobs = dict.fromkeys(QUEUES[Group.RECOGNISER], WindowTranscriber(services, recogniser))
-    Worker(services, Group.RECOGNISER, jobs, stop).run()
+    Worker(services, Group.RECOGNISER, jobs, stop, recogniser.at_once).run()
 
 
 def recogniser(services: Services, stop: threading.Event) -> None:

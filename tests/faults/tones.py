@@ -45,7 +45,9 @@ def hear(samples):
 
 
 class Tones:
-    def transcribe(self, samples, *, language, spoken, progress):
+    at_once = 2
+
+    def transcribe(self, samples, *, language, spoken, progress, vocabulary=()):
         lines = []
         for start_ms, end_ms, number in hear(samples):
             if number == POISON:
@@ -63,6 +65,7 @@ class Holdable:
 
     def __init__(self, recogniser, folder):
         self._recogniser, self._folder, self.check = recogniser, folder, recogniser.check
+        self.at_once = recogniser.at_once
 
     def transcribe(self, samples, *, progress, **options):
         with suppress(FileNotFoundError):
