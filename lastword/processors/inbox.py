@@ -1,53 +1,70 @@
-"""The commands that a worker has fetched, handed out most urgent first."""
+"""The commands that a worker has fetched and not yet started."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 
-from confluent_kafka import Consumer, Message, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 
-# Fetching from a partition pauses while this many of its commands are waiting.
+# Fetching from a partition pauses when this many of its commands are waiting. It resumes at half,
+# since Kafka's client first sits out the fetch that it has under way.
 ROOM = 200
+
+Partition = tuple[str, int]
 
 
 class Inbox:
-    def __init__(self, consumer: Consumer, topics: Sequence[str]) -> None:
-        """`topics` are in order of urgency."""
-        self._consumer, self._topics = consumer, topics
-        self._waiting: dict[tuple[str, int], deque[Message]] = {}
-        self._paused: set[tuple[str, int]] = set()
+    def __init__(self, consumer: Consumer, topics: Iterable[str]) -> None:
+        self._consumer = consumer
+        self._waiting: dict[Partition, deque[Message]] = {}
+        self._paused: set[Partition] = set()
         consumer.subscribe(list(topics), on_revoke=self._forget, on_lost=self._forget)
 
-    def fill(self, timeout_s: float = 0) -> None:
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def fill(self, timeout_s: float) -> None:
         """Must be called all the while, during a job too, or Kafka takes the worker for dead."""
         while (message := self._consumer.poll(timeout_s)) is not None:
             timeout_s = 0
             if not message.error():
-                where = str(message.topic()), message.partition() or 0
+                where = _partition(message)
                 self._waiting.setdefault(where, deque()).append(message)
                 if len(self._waiting[where]) >= ROOM:
                     self._consumer.pause([TopicPartition(*where)])
                     self._paused.add(where)
 
-    def take(self, timeout_s: float) -> Message | None:
-        self.fill(0 if self._waiting else timeout_s)
-        if not self._waiting:
-            return None
-        where = min(self._waiting, key=self._urgency)
-        message = self._waiting[where].popleft()
-        if not self._waiting[where]:
-            self._empty(where)
-        return message
+    def oldest(self, topic: str) -> Message | None:
+        heads = (queue[0] for (its, _), queue in self._waiting.items() if its == topic)
+        return min(heads, key=lambda message: message.timestamp()[1], default=None)
 
-    def _urgency(self, where: tuple[str, int]) -> tuple[int, int]:
-        return self._topics.index(where[0]), self._waiting[where][0].timestamp()[1]
+    def remove(self, oldest: Message) -> None:
+        queue = self._waiting[where := _partition(oldest)]
+        queue.popleft()
+        if len(queue) <= ROOM // 2:
+            self._resume(where)
+        if not queue:
+            del self._waiting[where]
+
+    def commit(self, removed: Iterable[Message]) -> None:
+        offsets = {_partition(message): (message.offset() or 0) + 1 for message in removed}
+        with suppress(KafkaException):  # They are then delivered again, and find their work done.
+            self._consumer.commit(
+                offsets=[TopicPartition(*where, offset) for where, offset in offsets.items()],
+                asynchronous=False,
+            )
 
     def _forget(self, _: Consumer, partitions: Iterable[TopicPartition]) -> None:
         """These commands are not committed, so the partitions' next owner gets them."""
-        for partition in partitions:
-            self._empty((partition.topic, partition.partition))
+        for where in ((each.topic, each.partition) for each in partitions):
+            self._waiting.pop(where, None)
+            self._resume(where)
 
-    def _empty(self, where: tuple[str, int]) -> None:
-        self._waiting.pop(where, None)
+    def _resume(self, where: Partition) -> None:
         if where in self._paused:
             self._paused.remove(where)
             self._consumer.resume([TopicPartition(*where)])
+
+
+def _partition(message: Message) -> Partition:
+    return str(message.topic()), message.partition() or 0

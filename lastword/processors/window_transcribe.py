@@ -11,7 +11,7 @@ from lastword.processors.speech.recogniser import Heard, Recogniser
 from lastword.schemas.commands import EDGE_ZONE_MS, TranscribeWindow
 from lastword.schemas.events import WindowTranscribed
 from lastword.schemas.vocabulary import GapCause, Service
-from lastword.storage import meetings, transcripts
+from lastword.storage import meetings, transcripts, vocabulary
 from lastword.storage.errors import TooLate, Unavailable
 from lastword.storage.segments import TimedSegment
 from lastword.storage.services import Services
@@ -38,11 +38,12 @@ class WindowTranscriber:
             meeting = meetings.get(db, job.meeting_id)
             done = transcripts.is_stored(db, job)
             spoken = transcripts.spoken_before(db, job)
+            terms = vocabulary.terms_for(db, job.meeting_id)
         if not done:
             if meeting.released:
                 raise TooLate("The audio has been let go.")
             clip = read_clip(self.services, job)
-            heard = self._hear(clip, meeting.language, spoken, progress)
+            heard = self._hear(clip, meeting.language, spoken, terms, progress)
             with self.services.database.transaction() as db:
                 transcripts.store(db, job, _window(job, clip, heard), _lines(job, clip, heard))
         return WindowTranscribed(
@@ -50,11 +51,16 @@ class WindowTranscriber:
         )
 
     def _hear(
-        self, clip: Clip, language: str | None, spoken: dict[str, int], progress: Progress
+        self,
+        clip: Clip,
+        language: str | None,
+        spoken: dict[str, int],
+        terms: list[str],
+        progress: Progress,
     ) -> Heard:
         try:
             return self.recogniser.transcribe(
-                clip.samples, language=language, spoken=spoken, progress=progress
+                clip.samples, language=language, spoken=spoken, progress=progress, vocabulary=terms
             )
         except HandBack:
             raise

@@ -16,12 +16,15 @@ from tests.recorder import record
 class Saboteur:
     """It hears one line in each window, as long as the window. `before` runs first each time."""
 
-    def __init__(self):
+    def __init__(self, at_once=1):
+        self.at_once = at_once
         self.before = lambda progress: None
         self.broken = False
         self.calls = 0
+        self.vocabulary = None
 
-    def transcribe(self, samples, *, language, spoken, progress):
+    def transcribe(self, samples, *, language, spoken, progress, vocabulary=()):
+        self.vocabulary = list(vocabulary)
         self.calls += 1
         self.check()
         self.before(progress)
