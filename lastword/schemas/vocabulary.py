@@ -77,3 +77,11 @@ class ChangeKind(StrEnum):
     SEGMENT_SPEAKER = "segment_speaker"
     MINUTES_ITEM = "minutes_item"
     MINUTES_REGENERATED = "minutes_regenerated"
+
+
+class WebhookEvent(StrEnum):
+    TRANSCRIPT_COMPLETE = "transcript.complete"
+    SPEAKERS_READY = "speakers.ready"
+    MINUTES_READY = "minutes.ready"
+    AUDIO_DELETED = "audio.deleted"
+    FAILED = "meeting.failed"
