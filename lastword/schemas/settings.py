@@ -1,5 +1,6 @@
 """Every setting, read from LASTWORD_* environment variables."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -22,6 +23,7 @@ from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lastword.schemas import allowlist
+from lastword.schemas.vocabulary import WebhookEvent
 
 
 def _web_address(text: str) -> str:
@@ -68,6 +70,20 @@ def _issuer(text: str, earlier: ValidationInfo) -> str:
         if earlier.data.get(name, "wrong in itself") is None:
             raise PydanticCustomError("missing", "set LASTWORD_{name} too", {"name": name.upper()})
     return text
+
+
+def _secret_address(secret: SecretStr) -> SecretStr:
+    """Many receivers of webhooks put a key in the path."""
+    _web_address(secret.get_secret_value())
+    return secret
+
+
+def _signing_secret(secret: SecretStr) -> SecretStr:
+    """Standard Webhooks asks for 24 to 64 bytes. Its library would skip any stray character."""
+    shape = r"whsec_([A-Za-z0-9+/]{4}){8,21}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+    if not re.fullmatch(shape, secret.get_secret_value()):
+        raise PydanticCustomError("key", "make one with: echo whsec_$(openssl rand -base64 32)")
+    return secret
 
 
 class Settings(BaseSettings):
@@ -124,10 +140,16 @@ class Settings(BaseSettings):
     soniox_url: WebsocketUrl = WebsocketUrl("wss://stt-rt.soniox.com/transcribe-websocket")
 
     # Speakers.
-    diarizer: Literal["live", "pipeline", "none"] = "live"
+    diarizer: Literal["live", "pipeline", "pyannoteai", "none"] = "live"
     speaker_model: str | None = None
     speaker_threshold: PositiveFloat | None = None
     diarizer_pipeline: str = "pyannote/speaker-diarization-community-1"
+    pyannoteai_key: Key | None = None
+    pyannoteai_webhook_secret: Key | None = None
+    pyannoteai_url: Annotated[str, AfterValidator(_web_address)] = "https://api.pyannote.ai/v1"
+    pyannoteai_via_gateway: bool = False
+    pyannoteai_retry_s: PositiveFloat = 60
+    pyannoteai_wait_s: float = Field(1800, ge=1, le=12 * 3600)
 
     # Minutes.
     llm_url: Annotated[str, AfterValidator(_web_address)] | None = None
@@ -135,7 +157,14 @@ class Settings(BaseSettings):
     llm_key: SecretStr | None = None
     llm_context_tokens: int = Field(4096, ge=1024)
 
+    # Webhooks.
+    webhook_url: Annotated[SecretStr, AfterValidator(_secret_address)] | None = None
+    webhook_secret: Annotated[SecretStr, AfterValidator(_signing_secret)] | None = None
+    webhook_events: tuple[WebhookEvent, ...] = tuple(WebhookEvent)
+    webhook_retry_s: tuple[float, ...] = (5, 300, 1800, 7200, 18_000, 36_000, 50_400)
+
     # Limits.
+    keep_audio_s: float | None = Field(None, ge=0, le=7 * 24 * 3600)
     max_meeting_s: PositiveFloat = 12 * 3600
     max_upload_bytes: PositiveInt = 4 * 1024**3
     max_chunk_bytes: PositiveInt = 8 * 1024**2
@@ -166,11 +195,23 @@ class Settings(BaseSettings):
     windows_at_once: PositiveInt = 8
 
     @model_validator(mode="after")
-    def _kafka_credentials_are_whole(self) -> Self:
-        for pair in (("kafka_username", "kafka_password"), ("kafka_cert_file", "kafka_key_file")):
+    def _credentials_are_whole(self) -> Self:
+        for pair in (
+            ("kafka_username", "kafka_password"),
+            ("kafka_cert_file", "kafka_key_file"),
+            ("webhook_url", "webhook_secret"),
+        ):
             if sum(getattr(self, name) is None for name in pair) == 1:
                 both = " and ".join(f"LASTWORD_{name.upper()}" for name in pair)
                 raise PydanticCustomError("pair", "set {both} together", {"both": both})
+        return self
+
+    @model_validator(mode="after")
+    def _pyannoteai_can_answer(self) -> Self:
+        for name in ("pyannoteai_key", "pyannoteai_webhook_secret", "public_url"):
+            if self.diarizer == "pyannoteai" and getattr(self, name) is None:
+                needed = {"name": f"LASTWORD_{name.upper()}"}
+                raise PydanticCustomError("needs", "the pyannoteai diarizer needs {name}", needed)
         return self
 
     @property
