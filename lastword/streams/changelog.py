@@ -9,6 +9,7 @@ the broker refuse all who had it before, and only then is the partition read.
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
@@ -23,8 +24,8 @@ NO_TRANSACTIONS = (
 
 
 class Changelog:
-    def __init__(self, servers: list[str], topic: str, partition: int) -> None:
-        self._servers, self._where = servers, TopicPartition(topic, partition)
+    def __init__(self, connection: Mapping[str, Any], topic: str, partition: int) -> None:
+        self._connection, self._where = connection, TopicPartition(topic, partition)
         self._producer: AIOKafkaProducer | None = None
         self.next_offset = 0  # What comes before it has been read or written here.
 
@@ -36,7 +37,7 @@ class Changelog:
             log.error(NO_TRANSACTIONS)
             raise
         async with AIOKafkaConsumer(
-            bootstrap_servers=self._servers,
+            **self._connection,
             isolation_level="read_committed",
             auto_offset_reset="earliest",
             fetch_max_wait_ms=RETRY_MS,
@@ -66,7 +67,7 @@ class Changelog:
     async def _fence(self) -> None:
         await self.release()
         self._producer = AIOKafkaProducer(
-            bootstrap_servers=self._servers,
+            **self._connection,
             transactional_id=f"{self._where.topic}-{self._where.partition}",
             retry_backoff_ms=RETRY_MS,
         )

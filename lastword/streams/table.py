@@ -15,6 +15,7 @@ from faust.types import TP
 
 from lastword.schemas.codec import decode, encode
 from lastword.streams.changelog import Changelog
+from lastword.streams.connection import client_options
 from lastword.streams.meeting import Meeting
 
 
@@ -67,8 +68,8 @@ class MeetingTable(faust.Table):  # type: ignore[type-arg]
         await asyncio.gather(*(changelog.release() for changelog in self._changelogs.values()))
 
     async def _restore(self, partition: int) -> None:
-        servers = [f"{url.raw_host}:{url.port or 9092}" for url in self.app.conf.broker]
-        changelog = self._changelogs.pop(partition, Changelog(servers, self._topic, partition))
+        unread = Changelog(client_options(self.app), self._topic, partition)
+        changelog = self._changelogs.pop(partition, unread)
         async for key, row in changelog.claim():
             self._keep(partition, key, row)
             self.rows_restored += 1
