@@ -12,8 +12,9 @@ from lastword.streams.changelog import Changelog
 @pytest.fixture(scope="module")
 def changelog(install):
     with install(roles=(), kafka_partitions=3) as stack:
-        servers, topic = [stack.settings.kafka_servers], stack.settings.kafka_prefix + Topic.TABLE
-        yield lambda partition: Changelog(servers, topic, partition)
+        connection = {"bootstrap_servers": stack.settings.kafka_servers}
+        topic = stack.settings.kafka_prefix + Topic.TABLE
+        yield lambda partition: Changelog(connection, topic, partition)
 
 
 def play(scene, *workers):
