@@ -1,18 +1,28 @@
-"""What every route needs: the services, the caller, and a meeting that the caller owns."""
+"""What every route needs: the services, the caller, and a meeting that the caller may use."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Path, Request
 
-from lastword.gateway.auth import LOCAL_USER, current_user
+from lastword.gateway.auth import current_caller
 from lastword.schemas.topics import Group
 from lastword.storage import meetings, outbox
+from lastword.storage.credentials import Caller, Kind
 from lastword.storage.database import Connection
 from lastword.storage.errors import Conflict, NotFound, Unavailable
 from lastword.storage.meetings import MeetingRow
+from lastword.storage.participants import Role
+from lastword.storage.people import ADMINISTRATOR
 from lastword.storage.services import Services
+
+READING = ("GET", "HEAD")
+ADMINISTRATORS_ONLY = "Only the administrator may do this."
+REFUSED = {
+    Role.EDITOR: "You may view this meeting, but not change it.",
+    Role.OWNER: "Only the meeting's owner may do this.",
+}
 
 
 async def _services(request: Request) -> Services:
@@ -27,26 +37,51 @@ async def _absent(request: Request) -> list[Group]:
 
 Absent = Annotated[list[Group], Depends(_absent)]
 Backend = Annotated[Services, Depends(_services)]
-User = Annotated[str, Depends(current_user)]
+Calling = Annotated[Caller, Depends(current_caller)]
 
 
-def _owned_meeting(meeting_id: str, user: User, services: Backend) -> str:
-    if meeting_id.isprintable():  # PostgreSQL cannot even look for a NUL.
-        with services.database.transaction() as db:
-            if meetings.get(db, meeting_id).owner == user:
-                return meeting_id
-    raise NotFound(meetings.NO_SUCH_MEETING)
+async def _user(caller: Calling) -> str:
+    return caller.person
 
 
-async def _administrator(user: User) -> str:
-    if user != LOCAL_USER:
-        raise HTTPException(403, "Only the administrator may do this.")
-    return user
+async def _administrator(caller: Calling) -> str:
+    if caller.person != ADMINISTRATOR:
+        raise HTTPException(403, ADMINISTRATORS_ONLY)
+    return caller.person
 
 
+async def _in_person(caller: Calling) -> str:
+    """Or whoever stole an API token could get a way in that outlasts its revocation."""
+    if caller.kind is Kind.TOKEN:
+        raise HTTPException(403, "An API token cannot do this. Sign in.")
+    return caller.person
+
+
+User = Annotated[str, Depends(_user)]
 Admin = Annotated[str, Depends(_administrator)]
-MeetingId = Annotated[str, Depends(_owned_meeting)]
-OwnMeetingId = MeetingId
+InPerson = Annotated[str, Depends(_in_person)]
+
+
+def require(caller: Caller, needed: Role) -> None:
+    """To someone who may not see it, a meeting does not exist."""
+    if caller.role is None:
+        raise NotFound(meetings.NO_SUCH_MEETING)
+    if not caller.role.covers(needed):
+        raise HTTPException(403, REFUSED[needed])
+
+
+def _meeting(needed: Role | None) -> Callable[[str, Caller, Request], Awaitable[str]]:
+    async def check(meeting_id: Annotated[str, Path()], caller: Calling, request: Request) -> str:
+        require(caller, needed or (Role.VIEWER if request.method in READING else Role.EDITOR))
+        return meeting_id
+
+    return check
+
+
+MeetingId = Annotated[str, Depends(_meeting(None))]
+"""A viewer may call the route if its method reads, and an editor whatever its method."""
+OwnMeetingId = Annotated[str, Depends(_meeting(Role.OWNER))]
+ViewedMeetingId = Annotated[str, Depends(_meeting(Role.VIEWER))]
 
 
 @contextmanager

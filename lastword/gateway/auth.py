@@ -1,61 +1,61 @@
-"""Who is calling: the holder of the installation's token, in a header or a cookie."""
+"""Who is calling, by a bearer token or a session's cookie."""
 
 import hmac
 from typing import Annotated
-from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, Field
+from starlette.requests import HTTPConnection
 
-LOCAL_USER = "local"
-COOKIE_AGE_S = 365 * 24 * 3600
+from lastword.gateway import origins
+from lastword.gateway.cookies import Cookie
+from lastword.storage import participants
+from lastword.storage.credentials import Caller, Credentials, Kind
+from lastword.storage.people import ADMINISTRATOR
 
 router = APIRouter()
 
 
-async def current_user(
+async def current_caller(
     request: Request,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> str:
-    if bearer:
-        _require(bearer.credentials, request.app.state.token)
-        return LOCAL_USER
-    _require(request.cookies.get(_cookie_name(request), ""), _cookie_value(request))
-    # SameSite does not keep out a page on another port of the same host.
-    origin = request.headers.get("origin")
-    if origin is not None and urlsplit(origin).netloc != request.url.netloc:
-        raise HTTPException(403, "Requests from other sites are refused.")
-    return LOCAL_USER
+) -> Caller:
+    """With their role in the path's meeting, so that a request costs one query at most."""
+    kind = Kind.TOKEN if bearer else Kind.SESSION
+    secret = bearer.credentials if bearer else Cookie.SESSION.read(request)
+    if not secret:
+        raise unknown()
+    if kind is Kind.SESSION:
+        await origins.refuse_foreign(request)
+    return await run_in_threadpool(_identify, request, kind, secret)
 
 
-class Credentials(BaseModel):
-    token: str = Field(max_length=1000)
+def is_installations(request: Request, token: str) -> bool:
+    return hmac.compare_digest(token.encode(), request.app.state.token.encode())
 
 
-@router.post("/api/sign-in", status_code=204, tags=["sign-in"])
-def sign_in(credentials: Credentials, request: Request, response: Response) -> None:
-    """Trade the token for a cookie."""
-    _require(credentials.token, request.app.state.token)
-    response.set_cookie(
-        _cookie_name(request),
-        _cookie_value(request),
-        max_age=COOKIE_AGE_S,
-        httponly=True,
-        samesite="lax",
-        secure=request.url.scheme == "https",
-    )
+def credentials(connection: HTTPConnection) -> Credentials:
+    return Credentials(connection.app.state.token)
 
 
-def _require(given: str, expected: str) -> None:
-    if not hmac.compare_digest(given.encode(), expected.encode()):
-        raise HTTPException(401, "A valid token is needed.", {"WWW-Authenticate": "Bearer"})
+def unknown() -> HTTPException:
+    return HTTPException(401, "A valid token is needed.", {"WWW-Authenticate": "Bearer"})
 
 
-def _cookie_name(request: Request) -> str:
-    """Cookies ignore ports, and stacks can run side by side."""
-    return f"lastword-{request.url.port or 0}"
-
-
-def _cookie_value(request: Request) -> str:
-    return hmac.new(request.app.state.token.encode(), b"cookie", "sha256").hexdigest()
+def _identify(request: Request, kind: Kind, secret: str) -> Caller:
+    meeting_id = request.path_params.get("meeting_id", "")
+    if not meeting_id.isprintable():  # PostgreSQL cannot even look for a NUL.
+        meeting_id = ""
+    database = request.app.state.services.database
+    if kind is Kind.TOKEN and is_installations(request, secret):
+        if not meeting_id:  # So /metrics answers while PostgreSQL is away.
+            return Caller(ADMINISTRATOR, None, None, None)
+        with database.statements() as db:
+            role = participants.role_of(db, meeting_id, ADMINISTRATOR)
+        return Caller(ADMINISTRATOR, None, None, role)
+    with database.statements() as db:
+        caller = credentials(request).holder(db, kind, secret, meeting_id)
+    if caller is None:
+        raise unknown()
+    return caller

@@ -7,10 +7,11 @@ from dataclasses import replace
 from fastapi import APIRouter, HTTPException
 
 from lastword.gateway import views
-from lastword.gateway.access import Absent, Backend, MeetingId, editing
-from lastword.gateway.models import Item, Meeting, Minutes
+from lastword.gateway.access import Backend, MeetingId, editing
+from lastword.gateway.models import Item, Minutes, SeenMeeting
 from lastword.gateway.names import Names
 from lastword.gateway.requests import ItemEdit, ItemId, NewItem, Regeneration
+from lastword.gateway.seen import Show
 from lastword.gateway.states import state_of
 from lastword.schemas import minutes as written
 from lastword.schemas.vocabulary import ChangeKind, State
@@ -35,8 +36,8 @@ def get_minutes(meeting_id: MeetingId, services: Backend) -> Minutes | None:
 
 @router.post("/minutes/regenerate", status_code=202)
 def regenerate_minutes(
-    meeting_id: MeetingId, services: Backend, absent: Absent, how: Regeneration | None = None
-) -> Meeting:
+    meeting_id: MeetingId, services: Backend, show: Show, how: Regeneration | None = None
+) -> SeenMeeting:
     """Write the minutes again from the transcript. The present ones stay until that succeeds."""
     how = how or Regeneration()
     with _in_state(services, meeting_id, AT_REST) as (db, meeting):
@@ -48,7 +49,7 @@ def regenerate_minutes(
         instructions = how.instructions if "instructions" in given else meeting.minutes_instructions
         minutes.request(db, meeting, language, instructions or None)
         review.note(db, meeting, ChangeKind.MINUTES_REGENERATED, "", None, None)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.post("/minutes/items")
@@ -84,12 +85,12 @@ def delete_item(meeting_id: MeetingId, item_id: ItemId, services: Backend) -> No
 
 
 @router.post("/confirm")
-def confirm_meeting(meeting_id: MeetingId, services: Backend, absent: Absent) -> Meeting:
+def confirm_meeting(meeting_id: MeetingId, services: Backend, show: Show) -> SeenMeeting:
     """Confirm the review. It is no lock: an edit returns the meeting to review."""
     with _in_state(services, meeting_id, IN_REVIEW) as (db, meeting):
         minutes.take_in_hand(db, meeting, edited=False)
         review.confirm(db, meeting_id)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @contextmanager

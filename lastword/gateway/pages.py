@@ -6,12 +6,14 @@ from pathlib import Path
 from string import Template
 from typing import Annotated
 
-from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from lastword.gateway import auth
+from lastword.gateway import auth, sign_in_api
+from lastword.gateway.access import Backend
+from lastword.storage.people import ADMINISTRATOR
 
 WEB = Path(__file__).parent / "web"
 
@@ -20,6 +22,7 @@ POLICY = (
     "script-src 'self'",
     "style-src 'self'",
     "img-src 'self'",
+    "media-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",
@@ -49,20 +52,26 @@ def add_pages(app: FastAPI) -> None:
 @router.get("/")
 def home(
     request: Request,
+    services: Backend,
     token: str | None = None,
-    then: Annotated[str, Query(alias="next", pattern=r"^/(meetings/[A-Za-z0-9-]+)?$")] = "/",
+    then: Annotated[sign_in_api.Screen, Query(alias="next")] = "/",
 ) -> Response:
-    """With a token, trade it for a cookie and get it out of the address bar."""
+    """With the installation's token, trade it for a cookie and get it out of the address bar."""
     if token is None:
         return page(request)
+    if not auth.is_installations(request, token):
+        return HTMLResponse(_document_for(request), 401, HEADERS)
     response = RedirectResponse(then, 303, HEADERS | {"Cache-Control": "no-store"})
-    try:
-        auth.sign_in(auth.Credentials(token=token), request, response)
-    except HTTPException as refusal:
-        return HTMLResponse(_document_for(request), refusal.status_code, HEADERS)
+    with services.database.transaction() as db:
+        sign_in_api.begin_session(db, request, response, ADMINISTRATOR)
     return response
 
 
+@router.get("/join")
+@router.get("/account")
+@router.get("/people")
+@router.get("/search")
+@router.get("/vocabulary")
 @router.get("/meetings/{meeting_id}")
 def page(request: Request) -> Response:
     """The same for everyone: what it shows comes from the API, which asks who is calling."""

@@ -7,10 +7,11 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from lastword import audio
-from lastword.gateway import uploads, views
-from lastword.gateway.access import Absent, Backend, MeetingId, change
-from lastword.gateway.models import Meeting, OpenedRun
+from lastword.gateway import uploads
+from lastword.gateway.access import Backend, MeetingId, change
+from lastword.gateway.models import OpenedRun, SeenMeeting
 from lastword.gateway.requests import LastChunk, NewRun, RunIndex, Seq
+from lastword.gateway.seen import Show
 from lastword.storage import runs
 
 router = APIRouter(prefix="/api/meetings/{meeting_id}", tags=["recording"])
@@ -54,13 +55,13 @@ def close_run(
     meeting_id: MeetingId,
     run: RunIndex,
     services: Backend,
-    absent: Absent,
+    show: Show,
     last: LastChunk | None = None,
-) -> Meeting:
+) -> SeenMeeting:
     """Pause the meeting. Safe to repeat, and a repeat can name the last chunk."""
     with change(services, meeting_id) as db:
         runs.close(db, meeting_id, run, last.last_seq if last else None)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.put(
@@ -73,12 +74,12 @@ def close_run(
     },
 )
 async def upload_file(
-    meeting_id: MeetingId, request: Request, services: Backend, absent: Absent
-) -> Meeting:
+    meeting_id: MeetingId, request: Request, services: Backend, show: Show
+) -> SeenMeeting:
     """Add an audio or video file as the meeting's last run, and end the meeting."""
     body = _limited(request, services.settings.max_upload_bytes, "An upload")
     await uploads.receive(services, meeting_id, body)
-    return await run_in_threadpool(views.meeting, services.database, meeting_id, absent)
+    return await run_in_threadpool(show)
 
 
 async def _limited(request: Request, limit: int, what: str) -> AsyncIterator[bytes]:

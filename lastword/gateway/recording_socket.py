@@ -16,6 +16,7 @@ from lastword.gateway.errors import RETRY_AFTER_S, STATUS_OF
 from lastword.gateway.requests import MAX_SEQ, RunIndex
 from lastword.storage import meetings, runs
 from lastword.storage.errors import NotFound, Unavailable
+from lastword.storage.participants import Role
 from lastword.storage.services import Services
 
 HEAD = struct.Struct(">II")  # The chunk's number, and its capture offset.
@@ -51,19 +52,19 @@ class HandOver:
 
 @router.websocket("/api/meetings/{meeting_id}/runs/{run}/socket")
 async def record(websocket: WebSocket, meeting_id: str, run: RunIndex) -> None:
-    await tickets.redeem(websocket, meeting_id)
     hand_over: HandOver = websocket.app.state.hand_over
     socket = _Socket(websocket, websocket.app.state.services, meeting_id, run)
-    with hand_over.waits():
-        async with asyncio.TaskGroup() as tasks:
-            leaving = tasks.create_task(hand_over.begun.wait())
-            flushing = tasks.create_task(socket.flush_when_closed())
-            code = await socket.take_chunks(until=leaving)
-            leaving.cancel()
-            flushing.cancel()
-        if code is not None:
-            with suppress(WebSocketDisconnect, RuntimeError):
-                await websocket.close(code)
+    async with tickets.admitted(websocket, meeting_id, Role.EDITOR) as revoked:
+        with hand_over.waits():
+            async with asyncio.TaskGroup() as tasks:
+                leaving = tasks.create_task(hand_over.begun.wait())
+                flushing = tasks.create_task(socket.flush_when_closed())
+                code = await socket.take_chunks(leaving, revoked)
+                leaving.cancel()
+                flushing.cancel()
+            if code is not None:
+                with suppress(WebSocketDisconnect, RuntimeError):
+                    await websocket.close(code)
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,13 @@ class _Socket:
     meeting_id: str
     run: int
 
-    async def take_chunks(self, until: asyncio.Task[Any]) -> int | None:
+    async def take_chunks(
+        self, leaving: asyncio.Task[Any], revoked: asyncio.Task[Any]
+    ) -> int | None:
         """One at a time, so the rest wait in the network. Returns the code to close with."""
-        while not until.done():
+        while not (leaving.done() or revoked.done()):
             receiving = asyncio.create_task(self.websocket.receive())
-            await asyncio.wait([receiving, until], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([receiving, leaving, revoked], return_when=asyncio.FIRST_COMPLETED)
             if receiving.cancel():
                 break
             message = receiving.result()
@@ -87,7 +90,7 @@ class _Socket:
             if len(frame) < HEAD.size or HEAD.unpack_from(frame)[0] > MAX_SEQ:
                 return status.WS_1003_UNSUPPORTED_DATA
             await self._tell(await self._take(frame))
-        return status.WS_1012_SERVICE_RESTART
+        return status.WS_1008_POLICY_VIOLATION if revoked.done() else status.WS_1012_SERVICE_RESTART
 
     async def flush_when_closed(self) -> None:
         async with self.websocket.app.state.hub.subscribe(self.meeting_id) as changes:
@@ -115,9 +118,9 @@ class _Socket:
         return {"type": "ack", "seq": seq, "offset_ms": offset_ms}
 
     def _look(self) -> tuple[bool, bool]:
-        with self.services.database.snapshot() as db:
-            run = runs.get(db, self.meeting_id, self.run)
-            return run.open, meetings.get(db, self.meeting_id).ended
+        with self.services.database.statements() as db:
+            is_open = runs.get(db, self.meeting_id, self.run).open
+            return is_open, not is_open and meetings.get(db, self.meeting_id).ended
 
     async def _tell(self, message: dict[str, object]) -> None:
         """A recorder that has gone will send its chunk again, and the next receive sees it gone."""

@@ -3,11 +3,12 @@
 from fastapi import APIRouter
 
 from lastword.gateway import views
-from lastword.gateway.access import Absent, Backend, MeetingId, User, change, editing
-from lastword.gateway.models import Meeting, Speaker, SpeakerCard, SpeakerChoices
+from lastword.gateway.access import Backend, MeetingId, User, change, editing
+from lastword.gateway.models import SeenMeeting, Speaker, SpeakerCard, SpeakerChoices
 from lastword.gateway.names import Names
 from lastword.gateway.quotes import telling_quotes
 from lastword.gateway.requests import Id, Merge, SegmentEdit, SpeakerName
+from lastword.gateway.seen import Show
 from lastword.schemas.vocabulary import ChangeKind
 from lastword.storage import meetings, review, segments, speakers
 from lastword.storage.errors import Conflict
@@ -44,12 +45,12 @@ def add_speaker(meeting_id: MeetingId, new: SpeakerName, services: Backend) -> S
 
 
 @router.post("/speakers/confirm")
-def confirm_speakers(meeting_id: MeetingId, services: Backend, absent: Absent) -> Meeting:
+def confirm_speakers(meeting_id: MeetingId, services: Backend, show: Show) -> SeenMeeting:
     """Let the minutes start. This also skips the step; speakers can still be named later."""
     with change(services, meeting_id) as db:
         if not meetings.lock(db, meeting_id).speakers_confirmed:
             review.confirm_speakers(db, meeting_id)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.patch("/speakers/{speaker_id}")

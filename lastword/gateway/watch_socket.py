@@ -19,6 +19,7 @@ from lastword.gateway.timeline import Timeline
 from lastword.storage import live, runs
 from lastword.storage.errors import Unavailable
 from lastword.storage.live import News
+from lastword.storage.participants import Role
 from lastword.storage.services import Services
 
 BEAT_S = live.WATCH_FOR.total_seconds() / 3
@@ -33,12 +34,16 @@ class Request(BaseModel):
 
 @router.websocket("/api/meetings/{meeting_id}/watch")
 async def watch_meeting(websocket: WebSocket, meeting_id: str) -> None:
-    await tickets.redeem(websocket, meeting_id)
-    async with websocket.app.state.hub.subscribe(meeting_id, News) as subscription:
+    async with (
+        tickets.admitted(websocket, meeting_id, Role.VIEWER) as revoked,
+        websocket.app.state.hub.subscribe(meeting_id, News) as subscription,
+    ):
         watcher = Watcher(websocket, meeting_id, subscription)
         with suppress(WebSocketDisconnect):
             try:
-                await watcher.run()
+                await watcher.run(until=revoked)
+                if revoked.done():
+                    await websocket.close(status.WS_1008_POLICY_VIOLATION)
             except ValidationError:
                 await websocket.close(status.WS_1003_UNSUPPORTED_DATA, "That is not a request.")
             except Unavailable as error:
@@ -52,11 +57,11 @@ class Watcher:
         self._id = uuid4()
         self._wants_captions = False
 
-    async def run(self) -> None:
+    async def run(self, until: asyncio.Task[None]) -> None:
         self._subscription.tell(News.CHANGED)
         tasks = [asyncio.create_task(job()) for job in (self._listen, self._pass_on, self._beat)]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait([*tasks, until], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
             for task in tasks:

@@ -12,6 +12,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from lastword.storage import people
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound
 from lastword.storage.participants import Role
@@ -62,6 +63,7 @@ class Credentials:
     def issue(
         self, db: Connection, person: str, kind: Kind, lifetime: timedelta, name: str = ""
     ) -> tuple[str, CredentialRow]:
+        people.require_present(db, person)
         db.execute(
             """DELETE FROM credentials WHERE id IN (
                    SELECT id FROM credentials WHERE expires_at < now() FOR UPDATE SKIP LOCKED)"""

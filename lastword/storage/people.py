@@ -6,7 +6,7 @@ from uuid import uuid4
 from pydantic import TypeAdapter
 
 from lastword.storage.database import Connection
-from lastword.storage.errors import NotFound
+from lastword.storage.errors import Conflict, NotFound
 from lastword.storage.rows import fetch
 
 ADMINISTRATOR = "local"
@@ -35,6 +35,13 @@ def get(db: Connection, person: str) -> PersonRow:
 def lock(db: Connection, person: str) -> PersonRow:
     """The person, whom nobody else can remove or restore until the transaction ends."""
     return _one(db, "SELECT * FROM people WHERE id = %s FOR NO KEY UPDATE", person)
+
+
+def require_present(db: Connection, person: str) -> PersonRow:
+    """Lock the person, for giving them something that a removal must not miss."""
+    if (row := lock(db, person)).removed:
+        raise Conflict("This person has been removed.")
+    return row
 
 
 def invite(db: Connection, name: str) -> PersonRow:
