@@ -33,7 +33,8 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
             if settings.captions:
                 _start_captions(stack)
             console.print("Lastword is running; Ctrl-C stops it. Sign in at:")
-            typer.echo(f"{stack.address.url}/?{urlencode({'token': stack.address.token})}")
+            url = settings.public_url or stack.address.url
+            typer.echo(f"{url}/?{urlencode({'token': stack.address.token})}")
             while True:
                 signal.pause()
         except KeyboardInterrupt:

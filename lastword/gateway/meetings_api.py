@@ -7,11 +7,12 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query, Response
 
-from lastword.gateway import exports, views
-from lastword.gateway.access import Absent, Backend, MeetingId, User, change
+from lastword.gateway import exports, seen, views
+from lastword.gateway.access import Absent, Backend, MeetingId, OwnMeetingId, User, change
 from lastword.gateway.exports import ExportFormat
-from lastword.gateway.models import Export, Meeting, MeetingList
+from lastword.gateway.models import Export, MeetingList, SeenMeeting
 from lastword.gateway.requests import LastChunk, MeetingEdit, NewMeeting
+from lastword.gateway.seen import Show
 from lastword.schemas.vocabulary import ChangeKind
 from lastword.storage import meetings, review, runs, vocabulary
 from lastword.storage.errors import Unavailable
@@ -23,14 +24,14 @@ UNTITLED = "Untitled meeting"
 
 
 @router.post("")
-def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> Meeting:
+def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> SeenMeeting:
     meeting_id = meetings.new_id()
     fields = new.model_dump(exclude={"vocabulary"})
     preferences = meetings.Preferences(**fields | {"title": new.title or UNTITLED})
     with change(services, meeting_id) as db:
         meetings.create(db, meeting_id, user, preferences, round(services.settings.window_s * 1000))
         vocabulary.save(db, meeting_id, new.vocabulary)
-    return views.meeting(services.database, meeting_id, absent)
+    return seen.meeting(services, meeting_id, user, absent)
 
 
 @router.get("")
@@ -40,21 +41,21 @@ def list_meetings(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> MeetingList:
-    """The caller's meetings, newest first."""
+    """The caller's meetings and those shared with them, newest first."""
     with services.database.snapshot() as db:
-        rows = meetings.owned_by(db, user, limit, offset)
-        return MeetingList(meetings=[views.summary(db, row) for row in rows])
+        rows = meetings.visible_to(db, user, limit, offset)
+        return MeetingList(meetings=seen.summaries(db, rows, user))
 
 
 @router.get("/{meeting_id}")
-def get_meeting(meeting_id: MeetingId, services: Backend, absent: Absent) -> Meeting:
-    return views.meeting(services.database, meeting_id, absent)
+def get_meeting(show: Show) -> SeenMeeting:
+    return show()
 
 
 @router.patch("/{meeting_id}")
 def edit_meeting(
-    meeting_id: MeetingId, edit: MeetingEdit, services: Backend, absent: Absent
-) -> Meeting:
+    meeting_id: MeetingId, edit: MeetingEdit, services: Backend, show: Show
+) -> SeenMeeting:
     """Change the fields that are given. A hint counts if it comes before diarization."""
     with change(services, meeting_id) as db:
         before = meetings.lock(db, meeting_id)
@@ -63,17 +64,17 @@ def edit_meeting(
         meetings.update(db, after)
         if after.title != before.title:
             review.note(db, before, ChangeKind.TITLE, "", before.title, after.title)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.post("/{meeting_id}/end")
 def end_meeting(
-    meeting_id: MeetingId, services: Backend, absent: Absent, last: LastChunk | None = None
-) -> Meeting:
+    meeting_id: MeetingId, services: Backend, show: Show, last: LastChunk | None = None
+) -> SeenMeeting:
     """End the meeting. Safe to repeat, and a repeat can name the last chunk."""
     with change(services, meeting_id) as db:
         runs.end(db, meeting_id, last.last_seq if last else None)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.get("/{meeting_id}/export", response_model=Export)
@@ -94,15 +95,15 @@ def export_meeting(
 
 
 @router.delete("/{meeting_id}/audio", status_code=202)
-def abandon_audio(meeting_id: MeetingId, services: Backend, absent: Absent) -> Meeting:
+def abandon_audio(meeting_id: OwnMeetingId, services: Backend, show: Show) -> SeenMeeting:
     """Stop waiting and delete an ended meeting's audio. What is not transcribed becomes gaps."""
     with change(services, meeting_id) as db:
         meetings.abandon(db, meeting_id)
-    return views.meeting(services.database, meeting_id, absent)
+    return show()
 
 
 @router.delete("/{meeting_id}", status_code=204)
-def erase_meeting(meeting_id: MeetingId, services: Backend) -> None:
+def erase_meeting(meeting_id: OwnMeetingId, services: Backend) -> None:
     """Erase the meeting, its words and its audio, at any stage."""
     with change(services, meeting_id) as db:
         meetings.erase(db, meeting_id)

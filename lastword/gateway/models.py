@@ -149,7 +149,7 @@ class SeenMeeting(Standing, Meeting):
 
 
 class MeetingList(BaseModel):
-    meetings: list[MeetingSummary]
+    meetings: list[SeenSummary]
 
 
 class Hit(BaseModel):

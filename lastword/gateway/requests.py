@@ -18,12 +18,13 @@ Seq = Annotated[int, Path(ge=0, le=MAX_SEQ)]
 ItemId = Annotated[int, Path(ge=0)]
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text).strip()
 
 
-Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
-Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_one_line)]
+Line = Annotated[str, Field(max_length=200), AfterValidator(one_line)]
+Name = Annotated[Line, Field(min_length=1)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(one_line)]
 Instructions = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
 Evidence = Annotated[list[Id], Field(min_length=1, max_length=100, description="Segment ids.")]

@@ -16,16 +16,20 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lastword.gateway import (
+    account_api,
     admission,
-    auth,
     health,
     meetings_api,
     minutes_api,
+    oidc,
+    people_api,
     recording_api,
     recording_socket,
     registry,
     replace_api,
     search_api,
+    sharing_api,
+    sign_in_api,
     speakers_api,
     tickets,
     vocabulary_api,
@@ -98,7 +102,9 @@ def create_app(services: Services, token: str) -> FastAPI:
     app.state.ingest, app.state.watch = Ingest(services), health.Watch(services)
     app.state.hub = Hub(services.settings)
     app.state.hand_over = recording_socket.HandOver()
-    for module in (meetings_api, recording_api, speakers_api, minutes_api, health, auth):
+    for module in (meetings_api, recording_api, speakers_api, minutes_api, health):
+        app.include_router(module.router)
+    for module in (sign_in_api, oidc, account_api, people_api, sharing_api):
         app.include_router(module.router)
     for module in (search_api, vocabulary_api, replace_api):
         app.include_router(module.router)

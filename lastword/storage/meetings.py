@@ -88,9 +88,10 @@ def require_audio(db: Connection, meeting_id: str) -> MeetingRow:
     return meeting
 
 
-def owned_by(db: Connection, owner: str, limit: int, offset: int) -> list[MeetingRow]:
-    query = "SELECT * FROM meetings WHERE owner = %s ORDER BY created_at DESC LIMIT %s OFFSET %s"
-    return fetch(db, _ROWS, query, [owner, limit, offset])
+def visible_to(db: Connection, person: str, limit: int, offset: int) -> list[MeetingRow]:
+    query = """SELECT meetings.* FROM meetings JOIN meeting_roles ON meeting_id = id
+               WHERE person = %s ORDER BY created_at DESC, id LIMIT %s OFFSET %s"""
+    return fetch(db, _ROWS, query, [person, limit, offset])
 
 
 def seal(db: Connection, meeting_id: str) -> None:

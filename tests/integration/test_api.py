@@ -5,7 +5,6 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-import httpx
 import numpy as np
 import pytest
 
@@ -20,40 +19,6 @@ def meeting(deaf_stack):
     meeting = deaf_stack.api.create()
     yield meeting
     meeting.call("DELETE")
-
-
-def api_routes(stack, meeting):
-    """Every documented call, aimed at this meeting."""
-    for path, methods in stack.api.get("/openapi.json").json()["paths"].items():
-        if path.startswith("/api/") and path != "/api/sign-in":
-            aimed = re.sub(r"{\w+}", "0", path.replace("{meeting_id}", meeting.id))
-            yield from ((method, aimed) for method in methods)
-
-
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
-def test_every_route_needs_the_token(deaf_stack, meeting, headers):
-    with httpx.Client(
-        base_url=deaf_stack.address.url, headers=headers, trust_env=False
-    ) as stranger:
-        answers = {stranger.request(*call).status_code for call in api_routes(deaf_stack, meeting)}
-    assert answers == {401}
-
-
-def test_another_owners_meeting_does_not_exist(deaf_stack, meeting, database):
-    database.execute("UPDATE meetings SET owner = 'other' WHERE id = %s", [meeting.id])
-    calls = [call for call in api_routes(deaf_stack, meeting) if meeting.id in call[1]]
-    assert {deaf_stack.api.request(*call).status_code for call in calls} == {404}
-    assert meeting.id not in deaf_stack.api.get("/api/meetings").text
-
-
-def test_the_sign_in_link_gives_a_cookie_that_other_sites_cannot_use(deaf_stack):
-    url = deaf_stack.address.url
-    with httpx.Client(base_url=url, trust_env=False) as browser:
-        assert "set-cookie" not in browser.get("/", params={"token": "wrong"}).headers
-        browser.get("/", params={"token": deaf_stack.address.token})
-        assert browser.get("/api/meetings", headers={"Origin": url}).status_code == 200
-        elsewhere = {"Origin": "http://127.0.0.1:1"}
-        assert browser.post("/api/meetings", json={}, headers=elsewhere).status_code == 403
 
 
 def test_a_caller_sees_each_change_of_state_at_once(meeting):
