@@ -11,10 +11,7 @@ from lastword.storage.chunks import Chunk
 from lastword.storage.errors import TooLate
 from lastword.storage.objects import Missing
 from lastword.storage.services import Services
-
-
-def key(meeting_id: str) -> str:
-    return f"{meeting_id}/assembled.ogg"
+from lastword.storage.submissions import assembled_key
 
 
 def assemble(services: Services, job: AssembleAudio, progress: Progress) -> AudioAssembled:
@@ -23,7 +20,7 @@ def assemble(services: Services, job: AssembleAudio, progress: Progress) -> Audi
     The file is begun before the chunks are listed. A deletion before that leaves no chunks, and
     one after it takes the unfinished file too.
     """
-    writer = services.store.writer(key(job.meeting_id))
+    writer = services.store.writer(assembled_key(job.meeting_id))
 
     def write(data: bytes) -> None:
         writer.write(data)

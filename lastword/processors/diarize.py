@@ -1,4 +1,4 @@
-"""Give each segment its speaker, with either engine."""
+"""Give each segment its speaker, with any of the engines."""
 
 import logging
 from collections.abc import Iterator
@@ -6,18 +6,19 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from lastword.processors import audio_assemble, voices
+from lastword.processors import pyannoteai, voices
 from lastword.processors.progress import Progress
 from lastword.processors.speakers.attribution import attribute
 from lastword.processors.speakers.models import SpeakerModelError
 from lastword.processors.speakers.turns import Turn
-from lastword.schemas.commands import Diarize, EmbedVoices
-from lastword.schemas.events import Diarized
+from lastword.schemas.commands import Diarize, EmbedVoices, SubmitDiarization
+from lastword.schemas.events import DiarizationSubmitted, Diarized, DiarizerAway
 from lastword.schemas.vocabulary import SpeakersProblem
 from lastword.storage import meetings, runs, segments, speakers, transcripts
 from lastword.storage.database import Connection
 from lastword.storage.segments import TimedSegment
 from lastword.storage.services import Services
+from lastword.storage.submissions import assembled_key
 
 if TYPE_CHECKING:
     from lastword.processors.speakers.live import LiveDiarizer
@@ -48,23 +49,40 @@ class Diarizer:
         if self._live:
             voices.of_window(self._services, self._live, job.meeting_id, window, progress)
 
-    def diarize(self, job: Diarize, progress: Progress) -> Diarized:
+    def diarize(
+        self, job: Diarize | SubmitDiarization, progress: Progress
+    ) -> Diarized | DiarizationSubmitted | DiarizerAway:
+        try:
+            return self._diarize(job, progress)
+        except pyannoteai.Away:
+            return DiarizerAway(meeting_id=job.meeting_id, job=job.job, attempt=job.attempt)
+        except pyannoteai.Refused as refusal:
+            problem, hint = SpeakersProblem.FAILED, str(refusal)
+        except SpeakerModelError as error:
+            problem, hint = SpeakersProblem.NO_MODEL, str(error)
+        return Diarized(meeting_id=job.meeting_id, speakers=0, problem=problem, hint=hint)
+
+    def _diarize(
+        self, job: Diarize | SubmitDiarization, progress: Progress
+    ) -> Diarized | DiarizationSubmitted:
         with self._services.database.transaction() as db:
             hint = meetings.require_audio(db, job.meeting_id).speakers_hint
             has_work = segments.lack_speakers(db, job.meeting_id)
-        try:
-            offsets_ms, turns = self._turns(job, hint, progress) if has_work else ([], [])
-        except SpeakerModelError as error:
-            problem = SpeakersProblem.NO_MODEL
-            return Diarized(meeting_id=job.meeting_id, speakers=0, problem=problem, hint=str(error))
+        offsets_ms: list[int] = []
+        turns: list[Turn] = []
+        if has_work:
+            if isinstance(job, SubmitDiarization):
+                pyannoteai.submit(self._services, job.meeting_id, job.job)
+                return DiarizationSubmitted(meeting_id=job.meeting_id, submission=job.job)
+            offsets_ms, turns = self._turns(job, hint, progress)
 
         with self._services.database.transaction() as db:
             meetings.require_audio(db, job.meeting_id)
             if turns:
                 store_speakers(db, job.meeting_id, offsets_ms, turns)
             count = sum(not speaker.merged_into for speaker in speakers.of(db, job.meeting_id))
-        problem_found = SpeakersProblem.FAILED if has_work and not turns else None
-        return Diarized(meeting_id=job.meeting_id, speakers=count, problem=problem_found)
+        problem = SpeakersProblem.FAILED if has_work and not turns else None
+        return Diarized(meeting_id=job.meeting_id, speakers=count, problem=problem)
 
     def _turns(
         self, job: Diarize, hint: int | None, progress: Progress
@@ -72,7 +90,10 @@ class Diarizer:
         """Where each run starts on the engine's timeline, and who speaks when on it."""
         services, meeting_id = self._services, job.meeting_id
         if job.assembled_offsets_ms is not None:
-            with services.store.open(audio_assemble.key(meeting_id)) as file:
+            if job.submission:
+                turns = pyannoteai.collect(services, meeting_id, job.submission)
+                return job.assembled_offsets_ms, turns
+            with services.store.open(assembled_key(meeting_id)) as file:
                 return job.assembled_offsets_ms, self._load_pipeline().diarize(file, hint, progress)
 
         live = self._load_live()

@@ -11,6 +11,7 @@ from lastword.schemas.vocabulary import (
     Service,
     SpeakersProblem,
     State,
+    WebhookEvent,
 )
 
 # Neighbouring windows meet in a pause, which is looked for this far ahead of their nominal edge.
@@ -69,10 +70,16 @@ class AssembleAudio(Command):
 
 
 @record
+class SubmitDiarization(Command):
+    """Give pyannoteAI the address of the assembled file."""
+
+
+@record
 class Diarize(Command):
     """From the assembled file if there are offsets into one, else from the windows' voices."""
 
     assembled_offsets_ms: list[int] | None
+    submission: str | None = None  # The job that gave the file to pyannoteAI, which has the result.
 
 
 @record
@@ -90,6 +97,22 @@ class DeleteAudio(Command):
     erased: bool
     # Each run's. A later transcript means that this command was refused, and work has begun again.
     revisions: list[int] = field(default_factory=list)
+    spare_chunks: bool = False  # They are kept for people to listen to.
+
+
+@record
+class Announcement:
+    """What a webhook says. It is the same at every attempt."""
+
+    event: WebhookEvent
+    at_ms: int
+    status_version: int  # From this one on, the API agrees with it.
+    failure: Failure | None
+
+
+@record
+class DeliverWebhook(Command):
+    announcement: Announcement
 
 
 @record
@@ -116,6 +139,8 @@ class MeetingStatus(Message):
     minutes_request: int
     minutes_problem: MinutesProblem | None
     minutes_hint: str
+    audio_is_kept: bool = False  # On purpose: the work on it is done.
+    audio_kept_until_ms: int | None = None  # Afterwards, when that ended.
     # For the metrics.
     ended_at_ms: int | None = None
     transcribed_at_ms: int | None = None

@@ -28,6 +28,7 @@ class Tick(Event):
 class MeetingCreated(Event):
     window_ms: int
     confirm_speakers: bool
+    keep_audio_ms: int | None = None  # After End, unless the meeting is confirmed sooner.
 
 
 @record
@@ -67,7 +68,7 @@ class UploadStored(Event):
 
 @record
 class AudioAbandoned(Event):
-    """The owner stopped waiting for the transcript and wants the audio deleted."""
+    """The owner wants the audio deleted now, whether or not the work on it is done."""
 
 
 @record
@@ -95,6 +96,16 @@ class MeetingEdited(Event):
 @record
 class MeetingErased(Event):
     pass
+
+
+# What outside services say.
+
+
+@record
+class DiarizationAnswered(Event):
+    """pyannoteAI's webhook: what the job `submission` handed over has finished, well or not."""
+
+    submission: str
 
 
 # What operators do.
@@ -191,8 +202,27 @@ class AudioDeleted(Event):
 
 
 @record
+class AudioTrimmed(Event):
+    """All but the chunks has been deleted."""
+
+    job: str
+
+
+@record
 class AudioAssembled(Event):
     offsets_ms: list[int]  # Where each run starts in the file.
+
+
+@record
+class DiarizationSubmitted(Event):
+    """pyannoteAI has taken the file on."""
+
+    submission: str
+
+
+@record
+class DiarizerAway(JobReport):
+    """pyannoteAI cannot be reached, or asks for a pause."""
 
 
 @record
@@ -217,3 +247,8 @@ class MinutesFailed(JobReport):
 
     problem: MinutesProblem
     hint: str
+
+
+@record
+class WebhookDelivered(Event):
+    job: str

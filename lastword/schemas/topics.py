@@ -22,6 +22,7 @@ class Topic(StrEnum):
     DIARIZE = "diarize"
     MINUTES_GENERATE = "minutes-generate"
     AUDIO_DELETE = "audio-delete"
+    WEBHOOK_DELIVER = "webhook-deliver"
     ALERTS = "meeting-alerts"
     DEAD_LETTERS = "dead-letters"
 
@@ -36,6 +37,7 @@ class Group(StrEnum):
     MINUTES = "lastword-minutes"
     HOUSEKEEPING = "lastword-housekeeping"
     STATUS = "lastword-status"
+    WEBHOOKS = "lastword-webhooks"
 
 
 # What each group reads.
@@ -47,6 +49,7 @@ QUEUES: dict[Group, tuple[Topic, ...]] = {
     Group.MINUTES: (Topic.MINUTES_GENERATE,),
     Group.HOUSEKEEPING: (Topic.MEETING_SEAL, Topic.AUDIO_DELETE),
     Group.STATUS: (Topic.STATUS,),
+    Group.WEBHOOKS: (Topic.WEBHOOK_DELIVER,),
 }
 
 COMPACTED = frozenset({Topic.TABLE, Topic.STATUS, Topic.POLICIES})
@@ -59,9 +62,11 @@ _TOPIC_OF: dict[type[Message], Topic] = {
     commands.FinalizeWindow: Topic.TAIL_FINALIZE,
     commands.EmbedVoices: Topic.VOICE_EMBED,
     commands.AssembleAudio: Topic.AUDIO_ASSEMBLE,
+    commands.SubmitDiarization: Topic.DIARIZE,
     commands.Diarize: Topic.DIARIZE,
     commands.GenerateMinutes: Topic.MINUTES_GENERATE,
     commands.DeleteAudio: Topic.AUDIO_DELETE,
+    commands.DeliverWebhook: Topic.WEBHOOK_DELIVER,
     commands.MeetingStatus: Topic.STATUS,
     commands.Alert: Topic.ALERTS,
     commands.JobGivenUp: Topic.DEAD_LETTERS,

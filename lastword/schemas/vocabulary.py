@@ -27,6 +27,7 @@ class Service(StrEnum):
     OBJECT_STORE = "object_store"
     DISK_SPACE = "disk_space"
     RECOGNISER = "recogniser"
+    TRANSCRIPTION_SERVER = "transcription_server"
 
 
 class Failure(StrEnum):

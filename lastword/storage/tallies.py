@@ -9,6 +9,8 @@ from lastword.schemas.vocabulary import GapCause
 from lastword.storage.database import Connection
 from lastword.storage.sweeps import Stray
 
+_DUE_AT = "greatest(ended_at, to_timestamp((status->>'audio_kept_until_ms')::bigint / 1000.0))"
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -23,10 +25,13 @@ class Totals:
 
 
 def note(db: Connection, status: MeetingStatus) -> None:
-    def since_end_ms(at_ms: int | None) -> int | None:
-        return at_ms - status.ended_at_ms if at_ms and status.ended_at_ms else None
+    def between_ms(from_ms: int | None, to_ms: int | None) -> int | None:
+        return to_ms - from_ms if from_ms and to_ms else None
 
-    times_ms = since_end_ms(status.transcribed_at_ms), since_end_ms(status.audio_deleted_at_ms)
+    times_ms = (
+        between_ms(status.ended_at_ms, status.transcribed_at_ms),
+        between_ms(status.audio_kept_until_ms or status.ended_at_ms, status.audio_deleted_at_ms),
+    )
     if not (status.retries or status.reclaims or status.transcribed_at_ms):
         return
     db.execute(
@@ -98,16 +103,16 @@ def oldest_audio_s(db: Connection, idle_meeting_s: float) -> float:
     """How long after its End any audio has been held, by PostgreSQL's word and not the table's.
 
     A meeting that the table has forgotten is never ended for being idle. It counts from when it
-    should have been.
+    should have been. Audio that is kept on purpose counts from when that ends.
     """
     ((age_s,),) = db.execute(
-        """SELECT extract(epoch FROM now() - min(since))::float FROM (
-               SELECT coalesce(ended_at, (
+        f"""SELECT extract(epoch FROM now() - min(since))::float FROM (
+               SELECT coalesce({_DUE_AT}, (
                           SELECT max(started_at + duration_ms * interval '1 ms')
                           FROM runs WHERE meeting_id = id) + %s * interval '1 s')
                FROM meetings WHERE NOT released
                UNION ALL
-               SELECT coalesce(ended_at, found_at)
+               SELECT coalesce({_DUE_AT}, found_at)
                FROM strays LEFT JOIN meetings ON id = meeting_id WHERE kind = %s) held (since)""",
         [idle_meeting_s, Stray.UNDELETABLE.value],
     )

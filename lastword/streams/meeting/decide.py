@@ -7,12 +7,14 @@ from lastword.streams.meeting import (
     deletion,
     ending,
     jobs,
+    keeping,
     minutes,
     repairs,
     runs,
     speakers,
     status,
     watchdogs,
+    webhooks,
     windows,
 )
 from lastword.streams.meeting.policy import Policy
@@ -41,6 +43,7 @@ def _new_meeting(event: events.Event, policy: Policy) -> Meeting:
         id=event.meeting_id,
         window_ms=created.window_ms if created else policy.window_ms,
         speakers_confirmed=bool(created and not created.confirm_speakers),
+        keep_audio_ms=(created.keep_audio_ms or None) if created else None,
         now_ms=event.at_ms,
         active_at_ms=event.at_ms,
     )
@@ -57,6 +60,8 @@ def _record(turn: Turn, event: events.Event) -> None:
             ending.postpone_seal(meeting, event)
         case events.MinutesFailed():
             minutes.failed(turn, event)
+        case events.DiarizerAway():
+            speakers.outwait(turn, event)
         case events.JobReport():
             jobs.hear(turn, event)
         case events.UploadSplit():
@@ -67,6 +72,8 @@ def _record(turn: Turn, event: events.Event) -> None:
             ending.reconcile(meeting, event)
         case events.AudioAssembled():
             speakers.assembled(meeting, event)
+        case events.DiarizationSubmitted() | events.DiarizationAnswered():
+            speakers.submitted(meeting, event)
         case events.Diarized():
             speakers.diarized(meeting, event)
         case events.SpeakersConfirmed():
@@ -75,14 +82,21 @@ def _record(turn: Turn, event: events.Event) -> None:
             minutes.requested(meeting, event)
         case events.MinutesWritten():
             minutes.written(meeting, event)
-        case events.MeetingConfirmed() | events.MeetingEdited():
-            meeting.confirmed = isinstance(event, events.MeetingConfirmed)
+        case events.MeetingConfirmed():
+            meeting.confirmed = True
+            keeping.stop(meeting)
+        case events.MeetingEdited():
+            meeting.confirmed = False
+        case events.AudioTrimmed():
+            keeping.trimmed(meeting, event)
         case events.AudioDeleted():
             deletion.deleted(meeting)
         case events.AudioAbandoned():
             ending.abandon(meeting, Abandonment.OWNER)
         case events.MeetingErased():
             deletion.erase(meeting)
+        case events.WebhookDelivered():
+            webhooks.delivered(meeting, event)
         case events.JobRevived():
             repairs.revive(turn, event)
         case repairs.RowRestored():
@@ -125,9 +139,11 @@ def _advance(turn: Turn) -> None:
             windows.send_complete_windows(turn, run)
         ending.seal_when_waited_for(turn)
     speakers.diarize_when_transcribed(turn)
+    keeping.keep_for_review(turn)
     deletion.delete_when_done(turn)
     minutes.write_when_speakers_are_settled(turn)
 
-    jobs.watch(turn)  # The jobs that have just started have deadlines too.
     watchdogs.alert_on_held_audio(turn)
     status.publish_if_changed(turn)
+    webhooks.announce(turn)
+    jobs.watch(turn)  # The jobs that have just started have deadlines too.

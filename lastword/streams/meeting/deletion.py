@@ -1,14 +1,14 @@
 """The audio is deleted as soon as the work on it is done, and never before."""
 
 from lastword.schemas.events import DeletionRefused
-from lastword.streams.meeting import jobs, windows
+from lastword.streams.meeting import jobs, keeping, speakers, windows
 from lastword.streams.meeting.row import Job, Kind, Meeting
 from lastword.streams.meeting.turn import Turn
 
 
 def delete_when_done(turn: Turn) -> None:
     meeting = turn.meeting
-    if meeting.audio_is_needed or meeting.audio_deleted_at_ms is not None:
+    if meeting.audio_is_needed or meeting.audio_is_kept or meeting.audio_deleted_at_ms is not None:
         return
     if meeting.job(job_id := _job_id(meeting)):
         return
@@ -30,7 +30,8 @@ def refused(turn: Turn, refusal: DeletionRefused) -> None:
     if (job := meeting.job(refusal.job)) is None:
         return
     meeting.jobs.remove(job)
-    meeting.diarized_at_ms = None
+    meeting.redos += 1
+    speakers.start_over(meeting)
     turn.alert("transcript_missing", f"{len(refusal.missing)} windows are transcribed again")
     for missing in refusal.missing:
         windows.unsettle(meeting, meeting.runs[missing.run], [missing.window])
@@ -42,6 +43,7 @@ def erase(meeting: Meeting) -> None:
         return
     meeting.ended_at_ms = meeting.now_ms  # The alert on held audio counts from here.
     meeting.erased = meeting.sealed = True
+    keeping.stop(meeting)
     meeting.runs, meeting.jobs, meeting.audio_deleted_at_ms = [], [], None
 
 

@@ -2,7 +2,7 @@
 
 from lastword.schemas.events import JobReport, MeetingSealed
 from lastword.schemas.vocabulary import Abandonment, Failure
-from lastword.streams.meeting import jobs, runs, speakers, windows
+from lastword.streams.meeting import jobs, keeping, runs, speakers, windows
 from lastword.streams.meeting.row import Job, Kind, Meeting, Phase
 from lastword.streams.meeting.stretches import Stretch
 from lastword.streams.meeting.turn import Turn
@@ -123,13 +123,14 @@ def abandon(meeting: Meeting, why: Abandonment) -> None:
         end(meeting)
         _stop_transcribing(meeting)
     speakers.skip(meeting)
+    keeping.stop(meeting)
 
 
 def _stop_transcribing(meeting: Meeting) -> None:
     """The unsettled windows become gaps."""
     given_up = sum(job.window is not None and job.phase is Phase.GIVEN_UP for job in meeting.jobs)
     meeting.windows_abandoned += meeting.unsettled_windows - given_up
-    meeting.jobs = []
+    meeting.jobs = [job for job in meeting.jobs if job.kind is Kind.WEBHOOK]
     meeting.sealed = True  # The deleter seals it in PostgreSQL, if nothing else has.
     for run in meeting.runs:
         run.lost, run.unsettled = sorted(run.lost + run.unsettled), []

@@ -1,5 +1,6 @@
 """A job's life. Waiting spends nothing; errors, reclaims and overdues are counted apart."""
 
+from collections.abc import Sequence
 from typing import Any, assert_never
 
 from lastword.schemas import commands
@@ -67,22 +68,25 @@ def _wait_ms(turn: Turn, job: Job) -> int:
     if job.phase is Phase.RUNNING:
         return turn.policy.dead_worker_ms
     if job.outage_since_ms is not None:
-        return turn.policy.llm_retry_ms
+        return turn.policy.llm_retry_ms if job.kind is Kind.MINUTES else turn.policy.hosted_retry_ms
     # The delays can have been cut short, by a change of settings, since the job failed.
     delays_ms = _retry_delays_ms(turn, job)[: job.errors]
     return delays_ms[-1] if delays_ms else DELETE_RETRY_MS
 
 
-def _retry_delays_ms(turn: Turn, job: Job) -> tuple[int, ...]:
+def _retry_delays_ms(turn: Turn, job: Job) -> Sequence[int]:
+    if job.kind is Kind.WEBHOOK:
+        return turn.policy.webhook_retry_ms
     return turn.policy.window_retry_ms if job.kind is Kind.WINDOW else turn.policy.error_retry_ms
 
 
 def outwait(turn: Turn, job: Job) -> None:
-    """The minutes model is away. That spends no attempts, but the wait has a limit."""
+    """An outside model is away. That spends no attempts, but the wait has a limit."""
     job.attempt += 1
     if job.outage_since_ms is None:
         job.outage_since_ms = turn.meeting.now_ms
-    if turn.meeting.now_ms - job.outage_since_ms >= turn.policy.llm_wait_ms:
+    limit_ms = turn.policy.llm_wait_ms if job.kind is Kind.MINUTES else turn.policy.hosted_wait_ms
+    if turn.meeting.now_ms - job.outage_since_ms >= limit_ms:
         _out_of_attempts(turn, job, "the model stayed unreachable")
     else:
         _enter(turn, job, Phase.RETRYING)
@@ -153,11 +157,20 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
             return commands.SealMeeting(**ids, runs=len(meeting.runs))
         case Kind.ASSEMBLE:
             return commands.AssembleAudio(**ids, runs=len(meeting.runs))
+        case Kind.SUBMIT:
+            return commands.SubmitDiarization(**ids)
         case Kind.DIARIZE:
-            return commands.Diarize(**ids, assembled_offsets_ms=meeting.assembled_offsets_ms)
+            return commands.Diarize(
+                **ids,
+                assembled_offsets_ms=meeting.assembled_offsets_ms,
+                submission=meeting.submission if meeting.submitted_at_ms else None,
+            )
         case Kind.MINUTES:
             return commands.GenerateMinutes(**ids, request=meeting.minutes_request)
-        case Kind.DELETE:
+        case Kind.WEBHOOK:
+            assert job.announcement is not None
+            return commands.DeliverWebhook(**ids, announcement=job.announcement)
+        case Kind.DELETE | Kind.TRIM:
             return commands.DeleteAudio(
                 **ids,
                 windows=[run.windows for run in meeting.runs],
@@ -165,6 +178,7 @@ def _command(meeting: Meeting, job: Job) -> commands.Command:
                 redone=[window for run in meeting.runs for window in run.redone],
                 erased=meeting.erased,
                 revisions=[run.revision for run in meeting.runs],
+                spare_chunks=job.kind is Kind.TRIM,
             )
         case Kind.WINDOW | Kind.FINALIZE:
             assert job.window is not None

@@ -1,8 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from lastword.schemas.message import Message, record
 from lastword.schemas.settings import Settings
+from lastword.schemas.vocabulary import WebhookEvent
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Policy:
     speakers_wait_ms: int
     llm_retry_ms: int
     llm_wait_ms: int
+    hosted_retry_ms: int = 60_000
+    hosted_wait_ms: int = 1_800_000
+    webhook_events: list[WebhookEvent] = field(default_factory=list)
+    webhook_retry_ms: list[int] = field(default_factory=list)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -52,6 +57,10 @@ class Policy:
             speakers_wait_ms=ms(settings.speakers_wait_s),
             llm_retry_ms=ms(settings.llm_retry_s),
             llm_wait_ms=ms(settings.llm_wait_s),
+            hosted_retry_ms=ms(settings.pyannoteai_retry_s),
+            hosted_wait_ms=ms(settings.pyannoteai_wait_s),
+            webhook_events=list(settings.webhook_events) if settings.webhook_url else [],
+            webhook_retry_ms=list(map(ms, settings.webhook_retry_s)),
         )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self
 
-from lastword.schemas.commands import MeetingStatus
+from lastword.schemas.commands import Announcement, MeetingStatus
 from lastword.schemas.events import WindowRef, WindowRevision
 from lastword.schemas.vocabulary import (
     Abandonment,
@@ -22,9 +22,12 @@ class Kind(StrEnum):
     SEAL = "seal"
     FINALIZE = "finalize"
     ASSEMBLE = "assemble"
+    SUBMIT = "submit"
     DIARIZE = "diarize"
+    TRIM = "trim"
     DELETE = "delete"
     MINUTES = "minutes"
+    WEBHOOK = "webhook"
 
 
 class Phase(StrEnum):
@@ -48,9 +51,10 @@ class Job:
     errors: int = 0
     reclaims: int = 0
     overdues: int = 0
-    outage_since_ms: int | None = None  # Of the minutes model, the one wait that has a limit.
+    outage_since_ms: int | None = None  # Of an outside service, for which the wait has a limit.
     unheard: list[int] = field(default_factory=list)  # Reclaimed attempts, which may yet speak.
     doubted: bool = False  # Its last worker is silent, and is given one more wait.
+    announcement: Announcement | None = None
 
     @property
     def in_flight(self) -> bool:
@@ -127,8 +131,15 @@ class Meeting:
     failure: Failure | None = None
     abandonment: Abandonment | None = None
     windows_abandoned: int = 0
+    redos: int = 0  # How often PostgreSQL lacked transcripts, which were then made again.
+
+    keep_audio_ms: int | None = None  # None unless, and once no longer, it is to be kept.
+    kept_until_ms: int | None = None
+    trimmed: bool = False
 
     assembled_offsets_ms: list[int] | None = None
+    submitted_at_ms: int | None = None  # To pyannoteAI.
+    submission_answered: bool = False
     diarized_at_ms: int | None = None  # When diarization finished, failed or was skipped.
     speakers: int = 0
     speakers_problem: SpeakersProblem | None = None
@@ -140,6 +151,8 @@ class Meeting:
     minutes_problem: MinutesProblem | None = None
     minutes_hint: str = ""
     confirmed: bool = False
+
+    announced: list[str] = field(default_factory=list)  # The latest of each kind of webhook.
 
     # For the metrics. No rule reads them.
     transcribed_at_ms: int | None = None
@@ -177,6 +190,14 @@ class Meeting:
     @property
     def audio_is_needed(self) -> bool:
         return not (self.transcription_complete and self.diarized)
+
+    @property
+    def audio_is_kept(self) -> bool:
+        return self.keep_audio_ms is not None and not self.audio_is_needed
+
+    @property
+    def submission(self) -> str:
+        return f"{Kind.SUBMIT}-r{self.revision}"
 
     @property
     def minutes_pending(self) -> bool:

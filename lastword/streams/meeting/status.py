@@ -29,6 +29,7 @@ def publish_if_changed(turn: Turn) -> None:
     windows = sum(run.windows for run in meeting.runs)
     phases = [job.phase for job in meeting.jobs if job.window is not None]
     given_up = phases.count(Phase.GIVEN_UP) + len(meeting.lost_windows) - meeting.windows_abandoned
+    waits = (job.waiting_for for job in meeting.jobs if job.kind is not Kind.WEBHOOK)
     finishing = meeting.ended and not meeting.sealed
     if meeting.transcription_complete and meeting.transcribed_at_ms is None:
         # Diarization is earlier only in a row that is older than this field.
@@ -47,7 +48,7 @@ def publish_if_changed(turn: Turn) -> None:
         windows_retrying=phases.count(Phase.RETRYING),
         awaiting_chunks=finishing and any(r.lacks_chunks and not r.is_upload for r in meeting.runs),
         upload_unfinished=any(run.is_upload and run.last_seq is None for run in meeting.runs),
-        waiting_for=next((job.waiting_for for job in meeting.jobs if job.waiting_for), None),
+        waiting_for=next(filter(None, waits), None),
         failure=meeting.failure,
         abandonment=meeting.abandonment,
         speakers_problem=meeting.speakers_problem,
@@ -55,6 +56,8 @@ def publish_if_changed(turn: Turn) -> None:
         minutes_request=meeting.minutes_request,
         minutes_problem=meeting.minutes_problem,
         minutes_hint=meeting.minutes_hint,
+        audio_is_kept=meeting.audio_is_kept,
+        audio_kept_until_ms=meeting.kept_until_ms,
         ended_at_ms=meeting.ended_at_ms,
         transcribed_at_ms=meeting.transcribed_at_ms,
         retries=meeting.retries,

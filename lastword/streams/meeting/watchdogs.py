@@ -25,6 +25,7 @@ def alert_on_held_audio(turn: Turn) -> None:
     meeting = turn.meeting
     if meeting.ended_at_ms is None or meeting.audio_deleted_at_ms or meeting.audio_overdue:
         return
-    if turn.elapsed(turn.policy.audio_alert_ms, since_ms=meeting.ended_at_ms):
+    due_ms = max(meeting.ended_at_ms, meeting.kept_until_ms or 0)
+    if not meeting.audio_is_kept and turn.elapsed(turn.policy.audio_alert_ms, since_ms=due_ms):
         meeting.audio_overdue = True
         turn.alert("audio_overdue", f"{meeting.unsettled_windows} windows are not settled")
