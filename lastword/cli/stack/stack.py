@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 import httpx
-from pydantic import SecretStr
+from pydantic import AnyUrl, SecretStr
 
 from lastword.cli.run import Role
 from lastword.cli.settings_errors import variable
@@ -161,7 +161,7 @@ def _as_text(value: object) -> str:
             return ""  # Read as unset, and hides whatever the environment had.
         case SecretStr():
             return value.get_secret_value()
-        case str() | Path():
+        case str() | Path() | AnyUrl():
             return str(value)
         case _:
             return json.dumps(value)
