@@ -26,10 +26,12 @@ UNTITLED = "Untitled meeting"
 @router.post("")
 def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> SeenMeeting:
     meeting_id = meetings.new_id()
-    fields = new.model_dump(exclude={"vocabulary"})
+    fields = new.model_dump(exclude={"vocabulary", "keep_audio"})
     preferences = meetings.Preferences(**fields | {"title": new.title or UNTITLED})
+    window_ms = round(services.settings.window_s * 1000)
+    keep_audio_s = services.settings.keep_audio_s if new.keep_audio else None
     with change(services, meeting_id) as db:
-        meetings.create(db, meeting_id, user, preferences, round(services.settings.window_s * 1000))
+        meetings.create(db, meeting_id, user, preferences, window_ms, keep_audio_s or None)
         vocabulary.save(db, meeting_id, new.vocabulary)
     return seen.meeting(services, meeting_id, user, absent)
 
@@ -96,7 +98,7 @@ def export_meeting(
 
 @router.delete("/{meeting_id}/audio", status_code=202)
 def abandon_audio(meeting_id: OwnMeetingId, services: Backend, show: Show) -> SeenMeeting:
-    """Stop waiting and delete an ended meeting's audio. What is not transcribed becomes gaps."""
+    """Delete an ended meeting's audio now, kept or not. What is not transcribed becomes gaps."""
     with change(services, meeting_id) as db:
         meetings.abandon(db, meeting_id)
     return show()

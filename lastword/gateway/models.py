@@ -107,6 +107,10 @@ class MeetingSummary(BaseModel):
     transcript_complete: bool
     audio: Literal["kept", "deleted"]
     audio_deleted_at: datetime | None
+    keep_audio_s: float | None = Field(
+        None, description="If set, the audio stays until confirmation, at most this long after End."
+    )
+    audio_kept_until: datetime | None = Field(None, description="Set while it can be played.")
     progress: Progress
 
 

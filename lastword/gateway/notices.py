@@ -76,6 +76,13 @@ def while_working(
         yield Notice(code="awaiting_chunks", message="Waiting for audio that has not arrived.")
     if status.windows_retrying:
         yield Notice(code="retrying", message="Transcription failed, and is being tried again.")
+    if until := meeting.audio_kept_until:
+        yield Notice(
+            code="audio_kept",
+            message="The audio is kept until the meeting is confirmed, "
+            f"and at most until {until:%Y-%m-%d %H:%M} UTC.",
+            facts={"until": until.isoformat()},
+        )
     if status.audio_overdue:
         yield Notice(
             code="audio_overdue",

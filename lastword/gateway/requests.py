@@ -38,6 +38,7 @@ class NewMeeting(BaseModel):
     title: Line = ""
     language: Language | None = Field(None, description="Such as `en`. Detected if left out.")
     confirm_speakers: bool = True
+    keep_audio: bool = Field(True, description="For review, if the installation does that.")
     speakers_hint: SpeakersHint | None = None
     minutes_language: Language | None = Field(None, description="By default, the meeting's.")
     minutes_instructions: Instructions | None = None

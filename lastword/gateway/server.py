@@ -23,6 +23,8 @@ from lastword.gateway import (
     minutes_api,
     oidc,
     people_api,
+    playback,
+    pyannoteai,
     recording_api,
     recording_socket,
     registry,
@@ -107,6 +109,8 @@ def create_app(services: Services, token: str) -> FastAPI:
     for module in (sign_in_api, oidc, account_api, people_api, sharing_api):
         app.include_router(module.router)
     for module in (search_api, vocabulary_api, replace_api):
+        app.include_router(module.router)
+    for module in (playback, pyannoteai):
         app.include_router(module.router)
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from lastword.gateway import notices
+from lastword.gateway.kept_audio import kept_until
 from lastword.gateway.models import Change, Export, Meeting, MeetingSummary, Minutes, Progress
 from lastword.gateway.names import Names
 from lastword.gateway.states import state_of
@@ -31,6 +32,8 @@ def summary(db: Connection, row: MeetingRow) -> MeetingSummary:
         audio_deleted_at=datetime.fromtimestamp(deleted_at_ms / 1000, UTC)
         if deleted_at_ms
         else None,
+        keep_audio_s=row.keep_audio_s,
+        audio_kept_until=kept_until(row),
         progress=Progress(
             windows=status.windows if status else 0, settled=status.windows_settled if status else 0
         ),

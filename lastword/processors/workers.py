@@ -15,6 +15,7 @@ from lastword.processors import (
     status,
     sweep,
     upload_split,
+    webhook_deliver,
 )
 from lastword.processors.loop import Job, Worker
 from lastword.processors.speech.recogniser import Recogniser
@@ -90,8 +91,12 @@ def housekeeping(services: Services, stop: threading.Event) -> None:
         },
         stop,
     )
+    # A loop of their own, so that a slow receiver never holds up a deletion.
+    deliveries = {Topic.WEBHOOK_DELIVER: partial(webhook_deliver.deliver, services)}
+    webhooks = Worker(services, Group.WEBHOOKS, deliveries, stop, webhook_deliver.AT_ONCE)
     with ThreadPoolExecutor() as threads:
-        loops = [threads.submit(worker.run), threads.submit(status.copy_statuses, services, stop)]
+        loops = [threads.submit(worker.run), threads.submit(webhooks.run)]
+        loops.append(threads.submit(status.copy_statuses, services, stop))
         loops.append(threads.submit(sweep.keep_sweeping, services, stop))
         wait(loops, return_when=FIRST_COMPLETED)
         stop.set()

@@ -40,6 +40,12 @@ class MeetingRow(Preferences):
     minutes_request: int
     confirmed_at: datetime | None
     status: MeetingStatus | None
+    keep_audio_s: float | None
+    trimmed: bool
+
+    @property
+    def work_is_closed(self) -> bool:
+        return self.released or self.trimmed
 
 
 _ROWS = TypeAdapter(list[MeetingRow])
@@ -49,16 +55,28 @@ def new_id() -> str:
     return str(uuid4())
 
 
-def create(db: Connection, meeting_id: str, owner: str, new: Preferences, window_ms: int) -> None:
+def create(
+    db: Connection,
+    meeting_id: str,
+    owner: str,
+    new: Preferences,
+    window_ms: int,
+    keep_audio_s: float | None = None,
+) -> None:
+    """What is to become of the audio is settled here, before anyone speaks."""
     db.execute(
         """INSERT INTO meetings (id, owner, title, language, confirm_speakers, speakers_hint,
-                                 minutes_language, minutes_instructions)
+                                 minutes_language, minutes_instructions, keep_audio_s)
            VALUES (%(id)s, %(owner)s, %(title)s, %(language)s, %(confirm_speakers)s,
-                   %(speakers_hint)s, %(minutes_language)s, %(minutes_instructions)s)""",
-        {"id": meeting_id, "owner": owner, **vars(new)},
+                   %(speakers_hint)s, %(minutes_language)s, %(minutes_instructions)s,
+                   %(keep_audio_s)s)""",
+        {"id": meeting_id, "owner": owner, "keep_audio_s": keep_audio_s, **vars(new)},
     )
     created = MeetingCreated(
-        meeting_id=meeting_id, window_ms=window_ms, confirm_speakers=new.confirm_speakers
+        meeting_id=meeting_id,
+        window_ms=window_ms,
+        confirm_speakers=new.confirm_speakers,
+        keep_audio_ms=round(keep_audio_s * 1000) if keep_audio_s else None,
     )
     outbox.add(db, created)
 
@@ -83,7 +101,7 @@ def lock(db: Connection, meeting_id: str) -> MeetingRow:
 def require_audio(db: Connection, meeting_id: str) -> MeetingRow:
     """Lock the meeting, for a job whose result is void if the audio may have been deleted."""
     meeting = lock(db, meeting_id)
-    if meeting.released:
+    if meeting.work_is_closed:
         raise TooLate("The audio has been let go.")
     return meeting
 
@@ -106,10 +124,17 @@ def release(db: Connection, meeting_id: str) -> None:
     db.execute("UPDATE meetings SET released = true WHERE id = %s", [meeting_id])
 
 
+def trim(db: Connection, meeting_id: str) -> None:
+    """As `release`, but the chunks stay for people to listen to."""
+    seal(db, meeting_id)
+    db.execute("UPDATE meetings SET trimmed = true WHERE id = %s", [meeting_id])
+
+
 def abandon(db: Connection, meeting_id: str) -> None:
     if not lock(db, meeting_id).ended:
         raise Conflict("The meeting has not ended.")
     seal(db, meeting_id)
+    db.execute("UPDATE meetings SET keep_audio_s = NULL WHERE id = %s", [meeting_id])
     outbox.add(db, AudioAbandoned(meeting_id=meeting_id))
 
 
