@@ -4,24 +4,40 @@ import io
 import ipaddress
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import BinaryIO, Self
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, Self, TypeVar
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from lastword.cli.errors import Problem
 from lastword.gateway.exports import ExportFormat, one_line
-from lastword.gateway.models import Meeting
+from lastword.gateway.models import (
+    Hit,
+    Hits,
+    Meeting,
+    MeetingList,
+    MeetingSummary,
+    Replaced,
+    Vocabulary,
+)
 from lastword.schemas.vocabulary import State
 
 PATIENCE_S = 300  # Well past a database failover, which takes up to 120 s.
 PAUSE_S = 0.25
+PAGE = 100
 PIECE_BYTES = 1024**2
 TIMEOUT = httpx.Timeout(30, connect=5)
 UPLOAD_TIMEOUT = httpx.Timeout(300, connect=5)  # The answer waits until all of it is durable.
 TRY_AGAIN = {429, 502, 503, 504}
 AT_REST = {State.AWAITING_SPEAKERS, State.AWAITING_REVIEW, State.CONFIRMED, State.FAILED}
+
+Answer = TypeVar("Answer", bound=BaseModel)
+Item = TypeVar("Item")
+
+
+class ServerProblem(Problem):
+    """The server cannot be used at all, whatever is asked of it."""
 
 
 class Refused(Problem):
@@ -51,7 +67,7 @@ class Client:
         if not (token.isascii() and token.isprintable()):
             raise Problem("LASTWORD_TOKEN holds characters that no token has: copy it again.")
         self.url = str(base).rstrip("/")
-        self.patience_s: float = PATIENCE_S
+        self._patience_s: float = PATIENCE_S
         self._on_wait = on_wait
         self._known_to_exist = local
         try:
@@ -74,14 +90,44 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def create_meeting(self, title: str, language: str | None = None) -> Meeting:
-        body = {"title": title, "language": language, "confirm_speakers": False}
+    @contextmanager
+    def patience(self, seconds: float) -> Iterator[None]:
+        usual_s, self._patience_s = self._patience_s, seconds
         try:
-            return self._as_meeting(self._call(lambda: self._http.post("/api/meetings", json=body)))
-        except Refused as refusal:
-            if refusal.status in (404, 405):
-                raise self._not_lastword() from None
-            raise
+            yield
+        finally:
+            self._patience_s = usual_s
+
+    def link(self, meeting_id: str) -> str:
+        return f"{self.url}/meetings/{meeting_id}"
+
+    def create_meeting(self, title: str, language: str | None, vocabulary: list[str]) -> Meeting:
+        body = {"title": title, "language": language, "vocabulary": vocabulary}
+        unattended = {"confirm_speakers": False, "keep_audio": False}
+        return self._ask(Meeting, "POST", "/api/meetings", json=body | unattended)
+
+    def meetings(self, limit: int) -> list[MeetingSummary]:
+        return _paged(
+            limit, lambda page: self._ask(MeetingList, "GET", "/api/meetings", params=page).meetings
+        )
+
+    def search(self, query: str, limit: int) -> list[Hit]:
+        words = {"q": one_line(query)}
+        return _paged(
+            limit, lambda page: self._ask(Hits, "GET", "/api/search", params=words | page).hits
+        )
+
+    def vocabulary(self, meeting_id: str | None) -> list[str]:
+        return self._ask(Vocabulary, "GET", _vocabulary_path(meeting_id)).terms
+
+    def set_vocabulary(self, meeting_id: str | None, terms: list[str]) -> None:
+        self._ask(Vocabulary, "PATCH", _vocabulary_path(meeting_id), json={"terms": terms})
+
+    def replace(self, meeting_id: str, find: str, replacement: str, **how: bool) -> Replaced:
+        """Never tried twice: Alan for Al, after an answer that was lost, would give Alanan."""
+        body = {"find": find, "replacement": replacement, **how}
+        with self.patience(0):
+            return self._ask(Replaced, "POST", f"/api/meetings/{meeting_id}/replace", json=body)
 
     def upload(
         self, meeting_id: str, file: BinaryIO, on_sent: Callable[[int, int], None] = lambda *_: None
@@ -114,7 +160,7 @@ class Client:
         self._call(put)
 
     def meeting(self, meeting_id: str) -> Meeting:
-        return self._as_meeting(self._call(lambda: self._http.get(f"/api/meetings/{meeting_id}")))
+        return self._ask(Meeting, "GET", f"/api/meetings/{meeting_id}")
 
     def follow(self, meeting_id: str, *, for_minutes: bool = True) -> Iterator[Meeting]:
         """The meeting, again and again, until the work on it is done and its audio is deleted.
@@ -130,9 +176,9 @@ class Client:
                 return
             time.sleep(PAUSE_S)
 
-    def export(self, meeting_id: str, format: ExportFormat) -> bytes:
-        path = f"/api/meetings/{meeting_id}/export"
-        return self._call(lambda: self._http.get(path, params={"format": format})).content
+    def export(self, meeting_id: str, format: ExportFormat, zone: str = "UTC") -> bytes:
+        path, params = f"/api/meetings/{meeting_id}/export", {"format": format, "tz": zone}
+        return self._call(lambda: self._http.get(path, params=params)).content
 
     def erase(self, meeting_id: str) -> None:
         try:
@@ -140,6 +186,17 @@ class Client:
         except Refused as refusal:
             if refusal.status != 404:
                 raise
+
+    def _ask(self, answer: type[Answer], method: str, path: str, **request: Any) -> Answer:
+        try:
+            response = self._call(lambda: self._http.request(method, path, **request))
+            return answer.model_validate_json(response.content)
+        except ValidationError:
+            raise self._not_lastword() from None
+        except Refused as refusal:
+            if refusal.status in (404, 405) and not path.startswith("/api/meetings/"):
+                raise self._not_lastword() from None
+            raise
 
     def _call(self, send: Callable[[], httpx.Response]) -> httpx.Response:
         give_up_at = None
@@ -150,7 +207,7 @@ class Client:
             except httpx.RequestError as error:
                 cause = one_line(str(error)).rstrip(".") or type(error).__name__
                 if not self._known_to_exist:
-                    raise Problem(
+                    raise ServerProblem(
                         f"Cannot reach {self.url} ({cause}): start the server, or check "
                         "LASTWORD_URL."
                     ) from error
@@ -159,34 +216,45 @@ class Client:
                 self._known_to_exist = True
                 if response.is_success:
                     return response
+                if response.status_code == 401:
+                    raise ServerProblem(
+                        f"{self.url} needs its own token: set LASTWORD_TOKEN to it."
+                    )
                 reason = self._explain(response)
                 if response.status_code not in TRY_AGAIN:
                     raise Refused(response.status_code, reason)
                 with suppress(KeyError, ValueError):
                     pause_s = max(PAUSE_S, int(response.headers["Retry-After"]))
             now = time.monotonic()
-            give_up_at = give_up_at or now + self.patience_s
+            give_up_at = give_up_at or now + self._patience_s
             if now >= give_up_at:
-                raise Problem(f"Gave up after {self.patience_s:g} s: {reason}")
+                raise ServerProblem(f"Gave up after {self._patience_s:g} s: {reason}")
             self._on_wait(reason)
             time.sleep(min(pause_s, give_up_at - now))
 
     def _explain(self, response: httpx.Response) -> str:
-        if response.status_code == 401:
-            return f"{self.url} needs its own token: set LASTWORD_TOKEN to it."
         with suppress(ValueError, KeyError, TypeError):
             if isinstance(detail := response.json()["detail"], str):
                 return one_line(detail)
         return f"{self.url} answered {response.status_code} {response.reason_phrase}."
 
-    def _as_meeting(self, response: httpx.Response) -> Meeting:
-        try:
-            return Meeting.model_validate_json(response.content)
-        except ValidationError:
-            raise self._not_lastword() from None
+    def _not_lastword(self) -> ServerProblem:
+        return ServerProblem(
+            f"{self.url} does not answer as a Lastword server: check LASTWORD_URL."
+        )
 
-    def _not_lastword(self) -> Problem:
-        return Problem(f"{self.url} does not answer as a Lastword server: check LASTWORD_URL.")
+
+def _paged(limit: int, fetch: Callable[[dict[str, int]], list[Item]]) -> list[Item]:
+    items: list[Item] = []
+    while wanted := min(PAGE, limit - len(items)):
+        items += (page := fetch({"limit": wanted, "offset": len(items)}))
+        if len(page) < wanted:
+            break
+    return items
+
+
+def _vocabulary_path(meeting_id: str | None) -> str:
+    return f"/api/meetings/{meeting_id}/vocabulary" if meeting_id else "/api/vocabulary"
 
 
 def _base_url(text: str) -> httpx.URL:

@@ -51,7 +51,7 @@ def local(gateway, monkeypatch):
     steps, address = [], stack.Address(gateway.url, gateway.token)
 
     @contextmanager
-    def noted_stack(settings):
+    def noted_stack(settings, roles):
         store = open_store(settings)
         store.prepare()
         gateway.script["upload"].append(lambda: store.put("m/upload", b"audio") or {})
@@ -98,9 +98,15 @@ def test_only_the_transcript_is_printed_and_only_once_the_audio_is_deleted(gatew
     assert (result.exit_code, result.stdout_bytes, result.stderr) == (0, gateway.transcript, "")
     assert gateway.calls == ["create", "upload", *["poll"] * 4, "export"]
     created = json.loads(gateway.bodies["create"])
-    assert created == {"title": "Talk", "language": "ko", "confirm_speakers": False}
+    assert created == {
+        "title": "Talk",
+        "language": "ko",
+        "vocabulary": [],
+        "confirm_speakers": False,
+        "keep_audio": False,
+    }
     assert gateway.bodies["upload"] == recording.read_bytes()
-    assert gateway.paths["export"] == "/api/meetings/m/export?format=md"
+    assert gateway.paths["export"] == "/api/meetings/m/export?format=md&tz=UTC"
 
 
 def test_a_terminal_gets_a_bar_while_stdout_stays_utf8_in_any_locale(gateway, recording):
