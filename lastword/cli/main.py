@@ -8,11 +8,14 @@ from typer.core import TyperGroup
 
 from lastword.cli.doctor import doctor
 from lastword.cli.errors import Problem
+from lastword.cli.meetings import erase, export, list_meetings, replace, show
 from lastword.cli.replay import replay
 from lastword.cli.run import run
+from lastword.cli.search import search
 from lastword.cli.setup import setup
 from lastword.cli.transcribe import transcribe
 from lastword.cli.up import up
+from lastword.cli.vocabulary import vocabulary
 
 
 class _Commands(TyperGroup):
@@ -47,6 +50,9 @@ app = typer.Typer(
 )
 app.command()(up)
 app.command()(transcribe)
+app.command("list")(list_meetings)
+for command in (show, search, export, replace, erase, vocabulary):
+    app.command()(command)
 app.command()(doctor)
 app.command()(setup)
 app.command()(run)
