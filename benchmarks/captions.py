@@ -1,153 +1,154 @@
-"""Caption delay and CPU, from a recorder's chunks replayed in real time through a whole stack.
+"""Caption delay and CPU beside WhisperLive, from a recording's opening played in real time.
 
-    python -m benchmarks.captions [--usual-priority] CHUNKS REFERENCE.stm
-
-CHUNKS is a folder of one WebM run's chunks, named in order. A word's delay runs from its end, as
-timed in the stored transcript, until a watcher first gets a caption that has it in that place.
+A word's delay runs from its end, as timed in Lastword's stored transcript, until a watcher first
+gets a caption that has it in that place. Lastword's CPU is the whole stack's, with the transcript
+and the speakers that follow End.
 """
 
-import argparse
-import os
 import re
-import subprocess
-import sys
-import tempfile
+import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import psutil
 
+from benchmarks import whisper_live
+from benchmarks.harness import (
+    PeakMemory,
+    Recorder,
+    cpu_s,
+    excerpt,
+    following,
+    longest_recording,
+    running,
+    stack_pids,
+)
 from benchmarks.scoring import Passage, read_reference, score
-from lastword.audio import Recording
-from lastword.cli.stack import ALL_ROLES, Stack
-from lastword.schemas.settings import Settings
+from benchmarks.table import Row, fraction
+from lastword.audio.terms import RATE
+from lastword.processors.captions.model import caption_settings
+from lastword.processors.speech.device import threads
+from lastword.processors.speech.models import fetch_model
 from lastword.storage import live
-from tests.api import Api
 from tests.captions.watching import watching
-from tests.recorder import WEBM, record
-from tests.voices import say
+from tests.recorder import record
 
-AT_USUAL_PRIORITY = """
-from lastword.processors.captions import worker
-worker.LOWEST_PRIORITY = 0
-worker.run(worker.Settings())
-"""
+CHUNK_S = 1  # As the page records while captions are on.
+CLOSING_S = 4  # Of silence, so that the last words have time to be shown.
+SLACK_MS = 500  # Each side times its captions in its own way.
 
 
-def replay(meeting, chunks):
-    """Sends each chunk as its last sample is spoken. Returns when the run's first one was."""
-    recording = Recording.open(WEBM, chunks[0])
-    run = meeting.open_run()
-    started_s = time.monotonic()
-    for seq, chunk in enumerate(chunks):
-        if span := recording.place(chunk):
-            time.sleep(max(0, started_s + span.end_ms / 1000 - time.monotonic()))
-        meeting.put(run, seq, chunk).raise_for_status()
-    time.sleep(3)
-    return started_s
-
-
-def watch_replay(meeting, chunks):
+class Showing(NamedTuple):
+    shown: list[tuple[float, list[Passage]]]
     """Each list of captions, with the position that the speaker had reached when it arrived."""
+    cores: float
+    gb: float
+
+
+def rows(folder, length_s=55):
+    samples, reference = opening(folder, length_s)
+    with running() as stack:
+        stack.wait_until_ready()
+        warm_up(stack.api, samples)
+        recorder = Recorder.of(stack.api, samples, CHUNK_S)
+        ours = measured(stack_pids(), partial(play, recorder), samples)
+        with live.session(stack.settings) as db:
+            query = "SELECT words FROM segments WHERE meeting_id = %s"
+            words = [word for (its,) in db.execute(query, [recorder.meeting.id]) for word in its]
+
+    model = fetch_model(caption_settings(stack.settings))
+    for count in sorted({1, threads(stack.settings)}):  # Lastword's captions have one thread.
+        with whisper_live.serving(stack.settings.cache_dir, model, count) as (pid, url):
+            theirs = measured([pid], partial(whisper_live.play, url, samples), samples)
+        (our_delay_s, our_figures, our_notes), (delay_s, figures, notes) = (
+            summary(side, words, reference) for side in (ours, theirs)
+        )
+        yield Row(
+            "Caption delay, and CPU for a captioned meeting",
+            our_figures,
+            f"WhisperLive, {count} thread{'s' * (count > 1)}: {figures}",
+            f"delay {fraction(our_delay_s, delay_s)}, CPU {fraction(ours.cores, theirs.cores)}",
+            "1/2, 1/3",
+            f"Lastword {our_notes}; WhisperLive {notes}",
+        )
+
+
+def opening(folder, length_s):
+    """It ends with a whole passage of the reference, if there is one with times."""
+    path, samples = longest_recording(folder)
+    stm = path.with_suffix(".stm")
+    passages = read_reference(stm) if stm.exists() else []
+    reference = [passage for passage in passages if 0 < passage.end_ms <= length_s * 1000]
+    speech = excerpt(samples, 0, reference[-1].end_ms / 1000 if reference else length_s)
+    return np.pad(speech, (0, CLOSING_S * RATE)), reference
+
+
+def warm_up(api, samples):
+    """The caption model is loaded for the first watcher."""
+    recorder = Recorder(api, record(samples, chunk_s=CHUNK_S))
+    with watching(recorder.meeting) as watcher:
+        recorder.send(len(recorder.chunks) - CLOSING_S)
+        watcher.until(lambda _: watcher.captions, 600)
+    recorder.end()
+    recorder.meeting.finished()
+
+
+def play(recorder):
     shown = []
-    with watching(meeting) as watcher, ThreadPoolExecutor() as threads:
-        replaying = threads.submit(replay, meeting, chunks)
-        replaying.add_done_callback(lambda _: watcher.ask(True))  # Its answer ends the wait.
-        while not replaying.done():
+    with watching(recorder.meeting) as watcher, ThreadPoolExecutor() as pool:
+        started_s = time.monotonic()
+        playing = pool.submit(recorder.play, started_s)
+        playing.add_done_callback(lambda _: watcher.ask(True))  # Its answer ends the wait.
+        while not playing.done():
             if watcher.receive() == "captions":
-                shown.append((time.monotonic(), watcher.captions))
-    return [((at_s - replaying.result()) * 1000, captions) for at_s, captions in shown]
+                captions = [Passage(**caption) for caption in watcher.captions]
+                shown.append(((time.monotonic() - started_s) * 1000, captions))
+        playing.result()
+    recorder.end()
+    with following(recorder.meeting) as until:
+        until(lambda meeting: meeting["audio"] == "deleted")
+    return shown
+
+
+def measured(pids, work, samples):
+    before_s = cpu_s(*pids)
+    with PeakMemory(*pids) as peak:
+        shown = work()
+    return Showing(shown, (cpu_s(*pids) - before_s) * RATE / len(samples), peak.gb)
+
+
+def summary(side, words, reference):
+    """The median delay, the figures and the notes."""
+    delays_s = [ms / 1000 for word in words if (ms := delay_ms(word, side.shown)) is not None]
+    if not delays_s:
+        raise SystemExit("No word was captioned in time. Is the machine busy?")
+    median_s, high_s = statistics.median(delays_s), np.percentile(delays_s, 95)
+    notes = f"showed {len(delays_s)} of {len(words)} words, {side.gb:.2f} GB"
+    if reference:
+        notes += f", error {score(reference, as_last_shown(side.shown)).error:.1f}%"
+    return median_s, f"median {median_s:.2f} s, p95 {high_s:.2f} s, {side.cores:.2f} cores", notes
 
 
 def delay_ms(word, shown):
     start_ms, end_ms, text = word
     for at_ms, captions in shown:
-        for caption in captions:
-            in_place = caption["start_ms"] <= end_ms and caption["end_ms"] > start_ms
-            if in_place and set(plain(text)) <= set(plain(caption["text"])):
+        for caption in captions if at_ms > start_ms else ():
+            apart_ms = max(caption.start_ms - end_ms, start_ms - caption.end_ms)
+            if apart_ms < SLACK_MS and plain(text) <= plain(caption.text):
                 return at_ms - end_ms
     return None
 
 
 def plain(text):
-    return re.findall(r"\w+", text.lower())
+    return set(re.findall(r"\w+", text.lower()))
 
 
-def report(name, words, shown):
-    delays_s = [ms / 1000 for word in words if (ms := delay_ms(word, shown)) is not None]
-    median_s, high_s, worst_s = np.percentile(delays_s, [50, 95, 100])
-    print(
-        f"Delay of {name}: median {median_s:.2f} s, p95 {high_s:.2f} s, worst {worst_s:.2f} s "
-        f"({len(delays_s)} of {len(words)} were shown as stored)"
-    )
-
-
-def cores_during(process, work):
-    before_s, started_s = sum(process.cpu_times()[:2]), time.monotonic()
-    result = work()
-    return (sum(process.cpu_times()[:2]) - before_s) / (time.monotonic() - started_s), result
-
-
-def measure(stack, api, worker, chunks, reference):
-    def report_idle(when):
-        cores, _ = cores_during(worker, lambda: time.sleep(10))
-        print(f"Idle {when}: {cores:.2%} of a core, {worker.memory_info().rss / 2**20:.0f} MiB")
-
-    report_idle("before the first watcher")
-    warm_up = api.create()
-    with watching(warm_up) as watcher:
-        warm_up.record(record(say("The budget is ready.")))
-        watcher.sees("budget")
-
-    meeting = api.create()
-    cores, shown = cores_during(worker, lambda: watch_replay(meeting, chunks))
-    print(f"CPU: {cores:.2f} cores. Load: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    meeting.end(chunks)
-    meeting.finished()
-    with live.session(stack.settings) as db:
-        rows = db.execute("SELECT words FROM segments WHERE meeting_id = %s", [meeting.id])
-        words = [word for (its_words,) in rows for word in its_words]
-    report("all words", words, shown)
-    report("sentences' last words", [w for w in words if re.search(r"[.?!]\W*$", w[2])], shown)
-
-    # Each caption as it was last shown, before a later one or a segment took its place.
+def as_last_shown(shown):
+    """Each caption before a later one, or a stored segment, took its place."""
     last = []
     for _, captions in shown:
-        from_ms = captions[0]["start_ms"] if captions else np.inf
-        last = [each for each in last if each.end_ms <= from_ms] + [Passage(**c) for c in captions]
-    print(f"Error: {score(reference, last).error:.1f}%")
-    report_idle("afterwards")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("chunks", type=Path)
-    parser.add_argument("reference", type=Path)
-    parser.add_argument(
-        "--usual-priority", action="store_true", help="for a machine that is busy with other work"
-    )
-    args = parser.parse_args()
-    chunks = [path.read_bytes() for path in sorted(args.chunks.glob("*.bin"))]
-    command = ["-c", AT_USUAL_PRIORITY]
-    if not args.usual_priority:
-        command = ["-m", "lastword", "run", "captions"]
-
-    with tempfile.TemporaryDirectory() as folder:
-        settings = Settings(data_dir=Path(folder), port=0, diarizer="none")
-        with Stack(settings, set(ALL_ROLES) - {"captions"}) as stack, Api(stack.address) as api:
-            worker = subprocess.Popen(
-                [sys.executable, *command], env=stack.environment, start_new_session=True
-            )
-            try:
-                stack.wait_until_ready()
-                process = psutil.Process(worker.pid)
-                measure(stack, api, process, chunks, read_reference(args.reference))
-            finally:
-                worker.terminate()
-                worker.wait()
-
-
-if __name__ == "__main__":
-    main()
+        from_ms = captions[0].start_ms if captions else np.inf
+        last = [each for each in last if each.start_ms < from_ms] + captions
+    return last

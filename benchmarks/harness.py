@@ -1,21 +1,31 @@
 """What the benchmarks share: a real stack, recordings fed to it as live chunks, and its cost."""
 
+import functools
+import os
 import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import av
 import numpy as np
 import psutil
 
+from benchmarks.recordings import read_samples
 from lastword.audio.terms import RATE
 from lastword.cli.stack import ALL_ROLES, Stack
+from lastword.processors.speakers.models import fetch_models
 from lastword.schemas.settings import Settings
+from lastword.storage.objects import open_store
 from tests.api import Api
+from tests.captions.watching import watching
 from tests.recorder import record
+from tests.waiting import eventually
 
 CHUNK_S = 5
+WINDOW_S = 60
+PATIENCE_S = 3600
 
 
 @contextmanager
@@ -24,8 +34,27 @@ def running(roles=ALL_ROLES, **settings):
     with tempfile.TemporaryDirectory() as folder:
         chosen = Settings(data_dir=Path(folder), port=0, **settings)
         with Stack(chosen, roles) as stack, Api(stack.address) as stack.api:
+            if "speakers" in roles:
+                fetch_models(stack.settings)  # Without them, meetings would go on with no speakers.
             stack.wait_until_listening()
             yield stack
+
+
+def stack_pids():
+    """The running stack's processes: it starts each in a session of its own."""
+    return [child.pid for child in psutil.Process().children() if os.getsid(child.pid) == child.pid]
+
+
+@contextmanager
+def following(meeting):
+    """`with following(meeting) as until`: `until(condition)` waits for it as a page would."""
+    with watching(meeting, captions=False) as watcher:
+
+        def until(condition):
+            while not condition(meeting.get()):
+                watcher.until(lambda kind: kind == "changed", PATIENCE_S)
+
+        yield until
 
 
 class Recorder:
@@ -52,16 +81,42 @@ class Recorder:
             sleep_until(started_s + (self.sent + 1) * self.chunk_s)
             self.send(self.sent + 1)
 
+    def catch_up(self, stack, until):
+        """Sends those chunks, then waits for the work that would be over in real time."""
+        self.send(until)
+        windows = (until - 1) * self.chunk_s // WINDOW_S
+        with following(self.meeting) as wait:
+            wait(lambda meeting: meeting["progress"]["settled"] >= windows)
+        if stack.settings.diarizer == "live":
+            store, voices = open_store(stack.settings), f"{self.meeting.id}/voices/"
+            eventually(lambda: len(list(store.keys(voices))) >= windows, PATIENCE_S)
+
     def end(self):
         """As the page does when End is pressed: what is left, then the last chunk's number."""
         self.send()
         self.meeting.end(self.chunks)
 
 
+@functools.cache
+def longest_recording(folder):
+    """Its path, and its samples."""
+
+    def length(path):
+        with suppress(av.FFmpegError), av.open(str(path)) as container:
+            if container.streams.audio:
+                return container.duration or 0, path.stat().st_size
+        return ()
+
+    path = max((path for path in folder.iterdir() if path.is_file()), key=length, default=None)
+    if not (path and length(path)):
+        raise SystemExit(f"{folder} holds no recording.")
+    return path, read_samples(path)
+
+
 def excerpt(samples, start_s, length_s):
     """A recording that is too short starts again."""
     first = round(start_s * RATE)
-    return np.resize(np.roll(samples, -first), round(length_s * RATE))
+    return samples.take(np.arange(first, first + round(length_s * RATE)), mode="wrap")
 
 
 def sleep_until(monotonic_s):

@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import jiwer
 import numpy as np
@@ -53,6 +53,11 @@ class Result(NamedTuple):
     cpu_after_end_s: float
 
 
+def read_speakers(stm: Path) -> list[Said]:
+    rows = stm.read_text(encoding="utf-8").splitlines()
+    return [Said(*row.split(maxsplit=5)[2::3]) for row in rows]
+
+
 def cut_windows(samples: Samples, window_ms: int) -> list[Window]:
     size, zone = (ms * SAMPLES_PER_MS for ms in (window_ms, min(EDGE_ZONE_MS, window_ms)))
     zones = range(size - zone, len(samples) - zone, size)
@@ -80,10 +85,9 @@ def with_live(diarizer: LiveDiarizer, windows: Sequence[Window]) -> Result:
     return Result(turns, time.process_time() - started_s, time.process_time() - ended_s)
 
 
-def with_stock(diarizer: PipelineDiarizer, path: Path) -> Result:
+def with_stock(diarizer: PipelineDiarizer, file: BinaryIO) -> Result:
     started_s = time.process_time()
-    with path.open("rb") as file:
-        turns = diarizer.diarize(file, None, lambda: None)
+    turns = diarizer.diarize(file, None, lambda: None)
     cpu_s = time.process_time() - started_s
     return Result(turns, cpu_s, cpu_s)
 
@@ -167,14 +171,14 @@ def main() -> None:
 
     print(HEADING)
     for path in args.recordings:
-        rows = path.with_suffix(".stm").read_text(encoding="utf-8").splitlines()
-        reference = [Said(*row.split(maxsplit=5)[2::3]) for row in rows]
+        reference = read_speakers(path.with_suffix(".stm"))
         samples = read_samples(path)
         windows = cut_windows(samples, args.window_s * 1000)
         lines = list(transcribe(whisper, windows))
         results = {"live": with_live(live, windows)}
         if stock:
-            results["stock"] = with_stock(stock, path)
+            with path.open("rb") as file:
+                results["stock"] = with_stock(stock, file)
         for name, result in results.items():
             transcript = list(with_speakers(lines, result.turns))
             found, real = (len({said.speaker for said in side}) for side in (transcript, reference))

@@ -124,6 +124,7 @@ def _sources(settings: Settings) -> list[Source]:
     return {
         "live": [embedding_source(settings), segmentation_source(settings)],
         "pipeline": [pipeline_source(settings)],
+        "pyannoteai": [],
         "none": [],
     }[settings.diarizer]
 
