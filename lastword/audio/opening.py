@@ -7,6 +7,7 @@ from lastword.audio.recording import Recording
 _MAX_HEADER_BYTES = 64 * 1024
 # Each new chunk asks again, so while more may come a run of garbage is not read to its end.
 _MAX_EARLY_TRIES = 8
+_GLANCE_PACKETS = 10  # Every window opens its run, and a sound header shows at once.
 
 
 def open_recording(
@@ -36,6 +37,8 @@ def open_recording(
 def _checked(recording: Recording, mime_type: str, chunks: list[bytes]) -> Recording:
     """A damaged header can still parse, and then hide or move every packet of the run."""
     # Only Opus has one rate. For another codec a stand-in could be the one that is wrong.
-    if not recording.codec.is_plain_opus or recording.fits(chunks):
+    if not recording.codec.is_plain_opus:
+        return recording
+    if recording.fits(chunks, _GLANCE_PACKETS) or recording.fits(chunks):
         return recording
     return Recording.without_header(mime_type, chunks) or recording

@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 import av
 
@@ -132,11 +132,11 @@ class Recording:
                 if packet.end_ms > start_ms and packet.start_ms < end_ms:
                     yield from frames_of(decoder, packet)
 
-    def fits(self, chunks: Sequence[bytes]) -> bool:
+    def fits(self, chunks: Sequence[bytes], most_packets: int = 200) -> bool:
         """Whether nearly all packets decode, to the lengths that their timestamps leave."""
         decoder = self.codec.decoder()
         items = self._track.demux([chunks])
-        packets = [item for item in items if isinstance(item, Packet)][:200]
+        packets = islice((item for item in items if isinstance(item, Packet)), most_packets)
         fitting = [
             isinstance(item, Timed)
             and abs(item.frame.samples * 1000 / item.frame.rate + item.start_ms - after.start_ms)

@@ -29,10 +29,13 @@ def element_at(data: bytes, at: int) -> Element | None:
     size_at = at + 9 - data[at].bit_length()
     if size_at >= len(data) or not data[size_at]:
         return None
-    width = 9 - data[size_at].bit_length()
-    start = size_at + width
-    size = int.from_bytes(data[size_at:start]) & ((1 << 7 * width) - 1)
-    return Element(int.from_bytes(data[at:size_at]), start, start + size)
+    start = size_at + 9 - data[size_at].bit_length()
+    return Element(int.from_bytes(data[at:size_at]), start, start + size(data[size_at:start]))
+
+
+def size(coded: bytes) -> int:
+    """A size without the leading bits that give its own width."""
+    return int.from_bytes(coded) & ((1 << 7 * len(coded)) - 1)
 
 
 def children(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -47,5 +50,4 @@ def children(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def write(element_id: int, *content: bytes | int) -> bytes:
     body = b"".join(part.to_bytes(4) if isinstance(part, int) else part for part in content)
-    size = (1 << 28 | len(body)).to_bytes(4)
-    return element_id.to_bytes(4).lstrip(b"\0") + size + body
+    return element_id.to_bytes(4).lstrip(b"\0") + (1 << 28 | len(body)).to_bytes(4) + body

@@ -19,7 +19,6 @@ _CODECS = {
     b"A_PCM/INT/LIT": "pcm_s16le",
     b"A_PCM/FLOAT/IEEE": "pcm_f32le",
 }
-_BLOCKS = (ebml.SIMPLE_BLOCK, ebml.BLOCK_GROUP)
 _SKIPPED = (ebml.HEADER, ebml.SEEK_HEAD, ebml.INFO, ebml.TRACKS, ebml.CUES, ebml.TAGS)
 _SKIPPED_IN_CLUSTER = (ebml.VOID, ebml.CRC, ebml.POSITION, ebml.PREV_SIZE)
 
@@ -58,11 +57,12 @@ class WebmTrack:
             else:
                 yield int.from_bytes(data[stamp.start : stamp.end]) * self.tick_ms - self.delay_ms
                 at = stamp.end
+        end = _end_of_element(data, at)
         while at < len(data):
-            end = _end_of_element(data, at)
-            if end is not None and _goes_on(data, end):
+            next_end = None if end is None else _end_of_element(data, end)
+            if end is not None and (next_end is not None or end == len(data)):
                 yield from self._block(data, at)
-                at = end
+                at, end = end, next_end
                 continue
             resume = _next_block(data, at + 1)
             if end is not None and end <= resume:  # The damage starts after this element.
@@ -70,13 +70,14 @@ class WebmTrack:
                 at = end
             cut_off = resume == len(data) and _BLOCK.match(data, at)
             yield Loss(0 if cut_off else resume - at)
-            at = resume
+            at, end = resume, _end_of_element(data, resume)
 
     def _block(self, data: bytes, at: int) -> Iterator[Packet]:
-        match = _BLOCK.match(data, at)
-        if match and (block := ebml.element_at(data, match.start(1) - 1)):
-            track, ticks = struct.unpack_from(">Bh", data, block.start)
-            if track & 0x7F == self.number and (payload := data[block.start + 4 : block.end]):
+        if block := _BLOCK.match(data, at):
+            start = block.end()
+            track, ticks = struct.unpack_from(">Bh", data, start)
+            payload = data[start + 4 : start + ebml.size(block[1])]
+            if track & 0x7F == self.number and payload:
                 yield Packet(ticks * self.tick_ms, self.codec.duration_ms(payload), payload)
 
 
@@ -108,22 +109,21 @@ def _codec(name: str, entry: dict[int, bytes]) -> Codec:
 
 def _end_of_element(data: bytes, at: int) -> int | None:
     """Where to read on, if a whole element that belongs in a recording starts here."""
+    if (block := _BLOCK.match(data, at)) and data[at] == ebml.SIMPLE_BLOCK:  # Nearly all are.
+        end = block.end() + ebml.size(block[1])
+        return end if end <= len(data) else None
     element = ebml.element_at(data, at)
     if element is None:
         return None
     if element.id == ebml.SEGMENT:
         return element.start
-    if element.id in _BLOCKS:
-        belongs = bool(_BLOCK.match(data, at))
+    if element.id == ebml.BLOCK_GROUP:
+        belongs = bool(block)
     elif element.id in _SKIPPED_IN_CLUSTER:  # One byte of garbage can pass for these ids.
         belongs = element.end - at < 16 or not any(data[element.start : element.start + 8])
     else:
         belongs = element.id in _SKIPPED
     return element.end if belongs and element.end <= len(data) else None
-
-
-def _goes_on(data: bytes, at: int) -> bool:
-    return at == len(data) or _end_of_element(data, at) is not None
 
 
 def _next_block(data: bytes, at: int) -> int:

@@ -61,8 +61,8 @@ class FolderStore:
         return FolderWriter(self, key)
 
     def get(self, key: str) -> bytes:
-        with self.open(key) as file:
-            return file.read()
+        with outages(self.root), self.missing(key):
+            return (self.root / checked_key(key)).read_bytes()
 
     def open(self, key: str) -> BinaryIO:
         with outages(self.root), self.missing(key):
@@ -79,8 +79,9 @@ class FolderStore:
         folder = prefix.rpartition("/")[0]
         with outages(self.root):
             keys = [
-                (parent / name).relative_to(self.root).as_posix()
+                "/".join([*above, name])
                 for parent, names in walk(self.root / (folder and checked_key(folder)))
+                for above in [parent.relative_to(self.root).parts]
                 for name in names
                 if not name.startswith(".")
             ]
