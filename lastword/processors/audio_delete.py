@@ -5,8 +5,9 @@ from math import inf
 
 from lastword.processors.progress import Progress
 from lastword.schemas.commands import DeleteAudio
-from lastword.schemas.events import AudioDeleted, DeletionRefused, WindowRef
+from lastword.schemas.events import AudioDeleted, AudioTrimmed, DeletionRefused, WindowRef
 from lastword.storage import meetings, transcripts
+from lastword.storage.chunks import Chunk
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound, Unavailable
 from lastword.storage.services import Services
@@ -22,7 +23,9 @@ class UnknownMeeting(Exception):
     """A database that has never heard of a meeting cannot vouch for its transcript."""
 
 
-def delete(services: Services, job: DeleteAudio, _: Progress) -> AudioDeleted | DeletionRefused:
+def delete(
+    services: Services, job: DeleteAudio, _: Progress
+) -> AudioDeleted | AudioTrimmed | DeletionRefused:
     with services.database.transaction() as db:
         missing = _release(db, job)
     if missing:
@@ -30,6 +33,11 @@ def delete(services: Services, job: DeleteAudio, _: Progress) -> AudioDeleted | 
             meeting_id=job.meeting_id, job=job.job, attempt=job.attempt, missing=missing
         )
     try:
+        if job.spare_chunks:
+            for key in services.store.keys(f"{job.meeting_id}/"):
+                if Chunk.from_key(key) is None:
+                    services.store.delete(key)
+            return AudioTrimmed(meeting_id=job.meeting_id, job=job.job)
         services.store.purge(f"{job.meeting_id}/")
     except Unavailable as error:
         services.store.check()
@@ -60,7 +68,10 @@ def _release(db: Connection, job: DeleteAudio) -> list[WindowRef]:
     }
     expected = (WindowRef(run=r, window=w) for r, n in enumerate(job.windows) for w in range(n))
     missing = [window for window in expected if window not in settled]
-    if missing and not meeting.released:
+    if missing and not meeting.work_is_closed:
         return missing
-    meetings.release(db, job.meeting_id)
+    if job.spare_chunks:
+        meetings.trim(db, job.meeting_id)
+    else:
+        meetings.release(db, job.meeting_id)
     return []

@@ -1,4 +1,4 @@
-"""pyannoteAI's hosted diarization. Its SDK has no timeouts and a fixed address, so this is httpx."""
+"""pyannoteAI's hosted diarization. Its SDK is not used: it has no timeouts."""
 
 import io
 import math

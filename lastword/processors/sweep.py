@@ -1,7 +1,7 @@
 """Find audio that no live meeting owns, such as a late chunk whose gateway died before removing it.
 
-Audio goes only on PostgreSQL's word that its meeting is released or erased. Neither is ever taken
-back, so a sweep needs no lock, and any number of them can run beside the deleter.
+Audio goes only on PostgreSQL's word that its meeting is released, erased, or kept past its limit.
+None is ever taken back, so a sweep needs no lock, and any number can run beside the deleter.
 """
 
 import logging

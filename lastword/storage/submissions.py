@@ -54,7 +54,8 @@ def opened_by(db: Connection, ticket: str) -> str:
     """The meeting whose file the ticket opens."""
     for (meeting_id,) in db.execute(
         """SELECT meeting_id FROM submissions JOIN meetings ON id = meeting_id
-           WHERE ticket_hash = %s AND expires_at > now() AND NOT (answered OR trimmed OR released)""",
+           WHERE ticket_hash = %s AND expires_at > now()
+             AND NOT (answered OR trimmed OR released)""",
         [_hash(ticket)],
     ):
         return str(meeting_id)

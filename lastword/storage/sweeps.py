@@ -14,10 +14,16 @@ class Stray(StrEnum):
 
 
 def finished(db: Connection, meeting_ids: Collection[str]) -> dict[str, bool]:
-    """Whether each one's audio may go. A meeting that PostgreSQL does not know is left out."""
+    """Whether each one's audio may go. A meeting that PostgreSQL does not know is left out.
+
+    Kept audio goes a minute past its limit, so that holds even if the stream processor is away.
+    """
     rows = db.execute(
-        """SELECT id, bool_and(released) FROM (
-               SELECT id, released FROM meetings WHERE id = ANY(%(ids)s)
+        """SELECT id, bool_and(may_go) FROM (
+               SELECT id, released OR (trimmed AND coalesce(
+                          (status->>'audio_kept_until_ms')::bigint / 1000
+                              < extract(epoch FROM now()) - 60, false)) AS may_go
+               FROM meetings WHERE id = ANY(%(ids)s)
                UNION ALL SELECT id, true FROM erased_meetings WHERE id = ANY(%(ids)s)) known
            GROUP BY id""",
         {"ids": list(meeting_ids)},

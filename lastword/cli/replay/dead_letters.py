@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from lastword.cli.replay.facts import AUDIO_GONE
 from lastword.cli.replay.findings import Finding, Outcome, Verdict
 from lastword.cli.replay.log import Start
 from lastword.cli.replay.rebuild import Rebuild
@@ -57,7 +56,7 @@ def _revive(sender: Sender, letter: JobGivenUp) -> Outcome:
             return sender.send(revived, command)
     if not _is_missed(letter.job, row):
         return Verdict.LEAVE, _DONE
-    reason = AUDIO_GONE if facts.released else "the meeting has gone on without it"
+    reason = facts.closure or "the meeting has gone on without it"
     return Verdict.CANNOT, f"it cannot run again: {reason}"
 
 
@@ -66,9 +65,9 @@ def _is_missed(job: str, row: Meeting) -> bool:
     match job.split("-"):
         case ["window", run, window, _]:
             return WindowRef(run=int(run), window=int(window)) in row.lost_windows
-        case ["assemble" | "diarize", _]:
+        case ["assemble" | "submit" | "diarize", _]:
             return row.speakers_problem is not None
-        case ["minutes", _]:
+        case ["minutes" | "trim" | "webhook", *_]:
             return False  # Or the rules would have sent it.
         case _:
             return row.failure in (Failure.UPLOAD, Failure.FINALIZING)

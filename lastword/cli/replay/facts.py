@@ -8,8 +8,6 @@ from lastword.storage import meetings, minutes
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound
 
-AUDIO_GONE = "its audio has been deleted"
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -17,6 +15,7 @@ class Facts:
     erased: bool = False
     ended: bool = False
     released: bool = False  # The audio is gone, or going.
+    trimmed: bool = False  # It has been kept for listening, and takes no more work.
     transcript_closed: bool = False  # People may have edited it.
     minutes_wanted: bool = False
     status: MeetingStatus | None = None
@@ -27,9 +26,18 @@ class Facts:
             return "PostgreSQL has never heard of the meeting"
         return "the meeting has been erased" if self.erased else None
 
+    @property
+    def closure(self) -> str | None:
+        """Why no more work can be done on the audio."""
+        if self.released:
+            return "its audio has been deleted"
+        return "its audio is kept only for listening" if self.trimmed else None
+
     def contradiction(self, status: MeetingStatus) -> str | None:
-        if self.released and (not status.transcript_complete or status.state is State.DIARIZING):
-            return f"it would wait for work on the audio, but {AUDIO_GONE}"
+        if self.closure and (not status.transcript_complete or status.state is State.DIARIZING):
+            return f"it would wait for work on the audio, but {self.closure}"
+        if self.released and status.audio_is_kept:
+            return f"it would offer the audio for listening, but {self.closure}"
         if self.transcript_closed and not status.transcript_complete:
             return "it would reopen a transcript that people may have edited"
         return None
@@ -48,6 +56,7 @@ def facts_of(db: Connection, meeting_id: str) -> Facts:
         known=True,
         ended=row.ended,
         released=row.released,
+        trimmed=row.trimmed,
         transcript_closed=bool(row.status and row.status.transcript_complete)
         or bool(db.execute(touched, [meeting_id]).rowcount),
         minutes_wanted=minutes.is_wanted(db, row, row.minutes_request),

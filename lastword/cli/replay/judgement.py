@@ -6,6 +6,7 @@ from lastword.cli.replay.facts import Facts
 from lastword.cli.replay.findings import Verdict, differences, listed
 from lastword.cli.replay.history import History
 from lastword.streams.meeting import Meeting
+from lastword.streams.meeting.row import Kind
 
 _BOOKKEEPING = ("status", "log_partition", "log_offset")
 
@@ -28,6 +29,8 @@ def judge(history: History, facts: Facts) -> Judgement:
         hint = "" if facts.status else ". `reprocess meeting-status` may still restore its status"
         return Judgement(Verdict.CANNOT, f"cannot be rebuilt: {doubt}{hint}")
 
+    if history.guessed and not doubt:
+        row = _without_old_news(row, kept)
     changes = differences("row", kept, row, _BOOKKEEPING) + _status_changes(row, kept, facts)
     if not changes:
         return Judgement(
@@ -54,10 +57,20 @@ def _doubt(history: History, facts: Facts) -> str | None:
         return "the table has got further than its events lead"
     if row.minutes_pending and row.minutes_request == history.minutes_tried:
         return "by its events it would call the minutes model again"
-    lets_go = not (row.audio_is_needed or facts.released) or (row.ended and not facts.ended)
+    lets_go = not (row.audio_is_needed or facts.closure) or (row.ended and not facts.ended)
     if history.guessed and lets_go:
         return "the settings that decided its events are gone, and today's would cut it short"
     return None
+
+
+def _without_old_news(row: Meeting, kept: Meeting | None) -> Meeting:
+    """Today's settings may ask for webhooks that nobody wanted when these things happened."""
+    jobs = [
+        job
+        for job in row.jobs
+        if job.kind is not Kind.WEBHOOK or job.attempt or (kept and kept.job(job.id))
+    ]
+    return replace(row, jobs=jobs)
 
 
 def _contradiction(row: Meeting, facts: Facts) -> str | None:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lastword.cli.replay.facts import AUDIO_GONE, Facts, facts_of
+from lastword.cli.replay.facts import Facts, facts_of
 from lastword.cli.replay.findings import Outcome, Verdict
 from lastword.cli.replay.log import Log, Table
-from lastword.schemas.commands import Command, DeleteAudio, GenerateMinutes
+from lastword.schemas.commands import Command, DeleteAudio, DeliverWebhook, GenerateMinutes
 from lastword.schemas.message import Message
 from lastword.streams.meeting.row import Meeting, Phase
 
@@ -36,8 +36,8 @@ class Sender:
         if not isinstance(command, DeleteAudio):
             if facts.absence:
                 return Verdict.LEAVE, f"not sent: {facts.absence}"
-            if facts.released and not isinstance(command, GenerateMinutes):
-                return Verdict.LEAVE, f"not sent: {AUDIO_GONE}"
+            if facts.closure and not isinstance(command, GenerateMinutes | DeliverWebhook):
+                return Verdict.LEAVE, f"not sent: {facts.closure}"
         if row is None:
             return NO_ROW
         job = row.job(command.job)

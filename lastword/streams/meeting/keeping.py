@@ -36,7 +36,8 @@ def stop(meeting: Meeting) -> None:
 
 def _limit_ms(turn: Turn) -> int:
     meeting, max_age_ms = turn.meeting, turn.policy.max_audio_age_ms
-    assert meeting.ended_at_ms is not None and meeting.keep_audio_ms is not None
+    assert meeting.ended_at_ms is not None
+    assert meeting.keep_audio_ms is not None
     limit_ms = meeting.ended_at_ms + meeting.keep_audio_ms
     if max_age_ms is None:
         return limit_ms
