@@ -9,6 +9,7 @@ INSERT INTO vocabularies VALUES (NULL, '{}');
 ALTER TABLE segments ADD search_keys integer[];
 
 -- With the meeting in it, one meeting's lines are found without reading a common word's whole list.
+-- The meeting comes first because GIN turns to a later column only once the earlier ones match.
 -- A search looks up meeting after meeting, and each look-up would read all of a pending list.
-CREATE INDEX segments_by_words ON segments USING gin (search_keys, (ARRAY[meeting_id]))
+CREATE INDEX segments_by_words ON segments USING gin ((ARRAY[meeting_id]), search_keys)
 WITH (fastupdate = off);
