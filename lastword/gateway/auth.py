@@ -3,7 +3,7 @@
 import hmac
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.requests import HTTPConnection
@@ -13,8 +13,6 @@ from lastword.gateway.cookies import Cookie
 from lastword.storage import participants
 from lastword.storage.credentials import Caller, Credentials, Kind
 from lastword.storage.people import ADMINISTRATOR
-
-router = APIRouter()
 
 
 async def current_caller(

@@ -93,7 +93,7 @@ class _Door:
                     await asyncio.wait_for(anext(news), RECHECK_S)
 
     def _may_stay(self, holder: Holder) -> bool:
-        """An erased meeting has nothing to keep from anyone, and the socket says that it is gone."""
+        """An erased meeting has nothing left to hide, and its sockets say that it is gone."""
         with self._database.statements() as db:
             return self._admits(db, holder) or meetings.was_erased(db, self._meeting_id)
 

@@ -19,7 +19,7 @@ def parse(text: str) -> list[str]:
         claim = rule.partition("=")[0]
         if claim in SELF_CHOSEN:
             raise ValueError(f"users can choose their own {claim}, so it cannot admit them")
-        if not (re.fullmatch(r"[^\s=]+=.+|[^\s@=]*@[^\s@=*]+", rule) or rule == ANYONE):
+        if not (re.fullmatch(r"[^\s=]+=.+|[^\s@=*]*@[^\s@=*]+", rule) or rule == ANYONE):
             raise ValueError(f"write name@example.com, @example.com, claim=value or {ANYONE}")
     return rules
 

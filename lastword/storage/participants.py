@@ -52,11 +52,11 @@ def role_of(db: Connection, meeting_id: str, person: str) -> Role | None:
     return next((Role(role) for (role,) in db.execute(query, [meeting_id, person])), None)
 
 
-def standings(db: Connection, meeting_ids: list[str], person: str) -> dict[str, StandingRow]:
+def standings(db: Connection, meeting_ids: list[str], person: str) -> list[StandingRow]:
     query = """SELECT meeting_id, role, to_jsonb(people) AS owner FROM meeting_roles
                JOIN meetings ON meetings.id = meeting_id JOIN people ON people.id = meetings.owner
                WHERE meeting_id = ANY(%s) AND person = %s"""
-    return {row.meeting_id: row for row in fetch(db, _STANDINGS, query, [meeting_ids, person])}
+    return fetch(db, _STANDINGS, query, [meeting_ids, person])
 
 
 def share(db: Connection, meeting_id: str, person: str, role: Role) -> None:
