@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from lastword.processors.speech.activity import CLEAR, LIKELY, Activity, Span
+from lastword.processors.speech.activity import CLEAR, FRAME_MS, LIKELY, Activity, Span, joined
+from lastword.processors.speech.lines import make_lines
 from lastword.processors.speech.network import Decoding, Guess
 from lastword.processors.speech.phrases import Pack, Phrase
+from lastword.processors.speech.recogniser import Heard, Word
 from lastword.processors.speech.timing import place, sounds, spread
 
 SLACK_MS = 150  # How far a word's times may be off.
@@ -93,6 +95,17 @@ def make_drafts(activity: Activity, pack: Pack, language: str, decoding: Decodin
         missed_ms = max(missed_ms, activity.speech_ms(phrase.span, LIKELY) - needed_ms)
         drafts.append(Draft(phrase, language, guesses, repeats, missed, missed_ms, clear_ms))
     return drafts
+
+
+def heard(drafts: Sequence[Draft]) -> Heard:
+    """What a window's best drafts, in order, come to."""
+    lines = []
+    for language, turn in itertools.groupby(drafts, lambda draft: draft.language):
+        words = [Word(*guess.span, guess.text) for draft in turn for guess in draft.guesses]
+        lines += make_lines(words, language)
+    # Among words, a short sound with none is a hum. With no word at all, Whisper may be broken.
+    missed = [d.missed for d in drafts if d.unheard or (not lines and d.missed_clear_ms >= WORD_MS)]
+    return Heard(lines, list(joined(missed, pause_ms=FRAME_MS)))
 
 
 def _crammed(phrase: Phrase, guesses: Sequence[Guess]) -> bool:

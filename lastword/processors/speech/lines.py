@@ -11,6 +11,8 @@ LONG_PAUSE_MS = 1500
 COMMA_MS = 400  # As a place to break a long sentence, a comma is worth a pause this long.
 SENTENCE_END = re.compile(r"[.?!\u3002\uff1f\uff01\u061f\u0964][\"'\u201d\u2019)]*$")
 ABBREVIATION = re.compile(r" ?((Mr|Mrs|Ms|Dr|Prof|St|vs)\.|([A-Za-z]\.){2,})")
+# Thai, Lao, Burmese, Japanese and Chinese put no spaces between words.
+UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 def make_lines(words: Sequence[Word], language: str) -> list[Line]:

@@ -1,7 +1,6 @@
 """Whisper's own passes, each callable alone so that one encoding serves all the others."""
 
 import itertools
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from lastword.audio.terms import SAMPLES_PER_MS, Samples
 from lastword.processors.speech.activity import Span
 from lastword.processors.speech.device import device, threads
+from lastword.processors.speech.lines import UNSPACED
 from lastword.processors.speech.models import FIX, ModelError, fetch_model, model_name
 from lastword.schemas.settings import Settings
 
@@ -32,8 +32,6 @@ BEAMS = 5
 # A CPU's batch is bounded by memory: about 150 MB an input with Whisper small.
 BATCH_SIZES = {"cpu": 2, "cuda": 16}
 COMPUTE_TYPES = {"cpu": "int8", "cuda": "float16"}
-# Thai, Lao, Burmese, Japanese and Chinese put no spaces between words.
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 @dataclass(frozen=True)
@@ -169,7 +167,7 @@ def split_words(tokens: list[int], tokenizer: Tokenizer) -> list[tuple[str, int]
     for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
         length = len(own)
         joins = any(map(str.isalnum, text)) and not text[0].isspace()
-        if words and joins and not _UNSPACED.search(words[-1][0] + text):
+        if words and joins and not UNSPACED.search(words[-1][0] + text):
             before, tokens_before = words.pop()
             text, length = before + text, tokens_before + length
         words.append((text, length))

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from lastword.audio.terms import SAMPLES_PER_MS, Samples
-from lastword.processors.speech.activity import FRAME_MS, VOICED, Activity, Span, joined
-from lastword.processors.speech.drafts import WORD_MS, Draft, make_drafts
+from lastword.processors.speech.activity import VOICED, Activity, Span
+from lastword.processors.speech.drafts import Draft, heard, make_drafts
 from lastword.processors.speech.languages import Evidence, choose_languages
-from lastword.processors.speech.lines import make_lines
 from lastword.processors.speech.network import Input, Network
 from lastword.processors.speech.phrases import Pack, Phrase, find_phrases, offsets_ms, pack
-from lastword.processors.speech.recogniser import Heard, Recogniser, Word
+from lastword.processors.speech.recogniser import Heard, Recogniser
 from lastword.schemas.settings import Settings
 
 
@@ -41,7 +40,7 @@ class Whisper(Recogniser):
         for each in sorted(set(languages)):
             own = [phrase for phrase, its in zip(phrases, languages, strict=True) if its == each]
             drafts += window.best_drafts(own, each)
-        return _heard(sorted(drafts, key=lambda draft: draft.phrase))
+        return heard(sorted(drafts, key=lambda draft: draft.phrase))
 
     def check(self) -> None:
         second = np.zeros(1000 * SAMPLES_PER_MS, np.float32)
@@ -103,13 +102,3 @@ class _Window:
             return self._kept.pop(phrases)
         samples = np.concatenate([self.activity.samples(phrase.span) for phrase in phrases])
         return self._network.encode(samples, thorough=thorough)
-
-
-def _heard(drafts: Sequence[Draft]) -> Heard:
-    lines = []
-    for language, turn in itertools.groupby(drafts, lambda draft: draft.language):
-        words = [Word(*guess.span, guess.text) for draft in turn for guess in draft.guesses]
-        lines += make_lines(words, language)
-    # Among words, a short sound with none is a hum. With no word at all, Whisper may be broken.
-    missed = [d.missed for d in drafts if d.unheard or (not lines and d.missed_clear_ms >= WORD_MS)]
-    return Heard(lines, list(joined(missed, pause_ms=FRAME_MS)))
