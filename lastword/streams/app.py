@@ -26,6 +26,8 @@ def run(settings: Settings) -> None:
 
 
 def create_app(settings: Settings, servers: list[str]) -> faust.App:
+    # Faust makes its own folders there, which stay empty, but not their parents.
+    settings.data_dir.mkdir(0o700, parents=True, exist_ok=True)
     return faust.App(
         settings.kafka_prefix + Group.STREAM,
         broker=[f"kafka://{server}" for server in servers],

@@ -3,6 +3,7 @@
 import os
 import socket
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
@@ -31,6 +32,14 @@ _JAVA_OPTIONS = (
 )
 
 
+def java_programs(name: str, folder: Path, cache_dir: Path) -> Callable[..., Program]:
+    """Makes a program of one of Kafka's main classes and its arguments."""
+    java, jars = fetch_java(cache_dir), fetch_jars(pinned_jars(), cache_dir)
+    # Java decodes file names by the locale, and in the C locale cannot open Korean ones.
+    environment = {"LC_ALL": "C.UTF-8", "CLASSPATH": os.pathsep.join(map(str, jars))}
+    return lambda *arguments: Program(name, [java, *_JAVA_OPTIONS, *arguments], environment, folder)
+
+
 class Kafka:
     name = "kafka"
 
@@ -42,14 +51,7 @@ class Kafka:
         self.servers = f"{LOOPBACK}:{self._port}"
 
     def start(self, supervisor: Supervisor) -> None:
-        java = fetch_java(self._cache_dir)
-        jars = fetch_jars(pinned_jars(), self._cache_dir)
-
-        def program(*arguments: str) -> Program:
-            # Java decodes file names by the locale, and in the C locale cannot open Korean ones.
-            environment = {"LC_ALL": "C.UTF-8", "CLASSPATH": os.pathsep.join(map(str, jars))}
-            return Program(self.name, [java, *_JAVA_OPTIONS, *arguments], environment, self._home)
-
+        program = java_programs(self.name, self._home, self._cache_dir)
         data = self._home / "data"
         if not data.exists():
             with drafted(data) as draft:

@@ -59,8 +59,11 @@ class S3Store:
             raise self._unavailable("LASTWORD_S3_ENDPOINT_URL is not an http(s) URL") from None
 
     def create(self) -> None:
-        with self.outages(), suppress(self.client.exceptions.BucketAlreadyOwnedByYou):
-            self.client.create_bucket(Bucket=self.bucket)
+        """Servers differ in how they say that it exists. `check` finds out if it is another's."""
+        with self.outages():
+            errors = self.client.exceptions
+            with suppress(errors.BucketAlreadyOwnedByYou, errors.BucketAlreadyExists):
+                self.client.create_bucket(Bucket=self.bucket)
 
     def prepare(self) -> None:
         self.check()
@@ -173,7 +176,14 @@ class S3Store:
     def _top_folders(self, listing: Any) -> list[str]:
         paginator = self.client.get_paginator(listing)
         pages = paginator.paginate(Bucket=self.bucket, Prefix=self._prefix, Delimiter="/")
-        return [item["Prefix"] for page in pages for item in page.get("CommonPrefixes", [])]
+
+        def holds_anything(folder: str) -> bool:
+            """SeaweedFS has real folders, and lists one for a while after it has been emptied."""
+            first = getattr(self.client, listing)(Bucket=self.bucket, Prefix=folder, MaxKeys=1)
+            return any(map(first.get, ("Contents", "Versions", "DeleteMarkers", "IsTruncated")))
+
+        listed = (item["Prefix"] for page in pages for item in page.get("CommonPrefixes", []))
+        return list(filter(holds_anything, listed))
 
     def _uploads(self, prefix: str) -> list[tuple[str, str]]:
         paginator = self.client.get_paginator("list_multipart_uploads")
