@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 ANYONE = "anyone"
+GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 # At many providers a user can set these to whatever they like.
 SELF_CHOSEN = {
     *("email", "name", "given_name", "middle_name", "family_name", "nickname"),
@@ -42,5 +43,8 @@ def _matches(rule: str, claims: Claims) -> bool:
     if "@" in rule:
         # As bytes, since Unicode lowers other letters too, such as the kelvin sign, to ASCII's.
         name, at, domain = (verified_email(claims) or "").encode().lower().rpartition(b"@")
-        return bool(name) and rule.encode().lower() in (name + at + domain, at + domain)
+        # A private Google account keeps its verified address after its holder has left the domain.
+        is_private = claims.get("iss") in GOOGLE and not claims.get("hd")
+        wanted = rule.encode().lower()
+        return bool(name) and wanted in (name + at + domain, None if is_private else at + domain)
     return rule == ANYONE
