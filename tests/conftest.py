@@ -12,6 +12,7 @@ from psycopg.conninfo import make_conninfo
 from lastword.cli.stack import ALL_ROLES, Stack
 from lastword.schemas.settings import Settings
 from tests.api import Api
+from tests.servers import running_servers
 
 WHISPER = "openai/whisper-base"
 
@@ -23,8 +24,8 @@ for name in [name for name in os.environ if name.startswith("LASTWORD_")]:
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
-    with Stack(Settings(data_dir=tmp_path_factory.mktemp("servers"), port=0), roles=()) as stack:
-        yield stack
+    with running_servers(tmp_path_factory.mktemp("servers")) as servers:
+        yield servers
 
 
 @pytest.fixture(scope="session")
