@@ -1,0 +1,156 @@
+"""The recogniser that is another server: sent only speech, and checked like the local one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lastword.audio.terms import RATE, Samples
+from lastword.processors.openai_link import Link
+from lastword.processors.speech.activity import CLEAR, FRAME_MS, Activity
+from lastword.processors.speech.drafts import Draft, heard, make_drafts
+from lastword.processors.speech.outside_server import Rejected, Server
+from lastword.processors.speech.phrases import Pack, find_phrases, offsets_ms, pack
+from lastword.processors.speech.recogniser import Heard, Recogniser
+from lastword.processors.speech.timing import sounds
+from lastword.schemas.settings import Settings
+from lastword.schemas.vocabulary import Service
+from lastword.storage.errors import Unavailable
+
+ANSWER_TIMEOUT_S = 300  # A request may queue behind those of every other worker.
+CHECK_TIMEOUT_S = 15
+TURN_PAUSE_MS = 400  # Where words have no times, requests are parted at every such pause.
+SHORT_MS = 2000  # From less audio, a model guesses almost any language.
+DEAF_MS = 10_000  # No word for this much clear speech is the server's fault, not the speaker's.
+PROMPT_BYTES = 448  # Whisper reads 224 tokens of a prompt, and Groq refuses more.
+LAST_TEMPERATURE = 0.4
+
+
+class NothingHeard(Exception):
+    """The server reports success, and has no word for what is plainly speech."""
+
+
+class OutsideRecogniser(Recogniser):
+    def __init__(self, settings: Settings, timeout_s: float = ANSWER_TIMEOUT_S) -> None:
+        self.at_once = settings.stt_at_once
+        self._server = Server(settings, timeout_s)
+
+    def transcribe(
+        self,
+        samples: Samples,
+        *,
+        language: str | None,
+        spoken: Mapping[str, int],
+        progress: Callable[[], None],
+        vocabulary: Sequence[str] = (),
+    ) -> Heard:
+        activity = Activity(samples)
+        if not (phrases := find_phrases(activity)):
+            return Heard([], [])
+        with self._server.link(progress) as link:
+            window = _Window(self._server, link, activity, language, spoken, vocabulary)
+            try:
+                result = heard([it for each in pack(phrases) for it in window.best_drafts(each)])
+            except Rejected:
+                self.check()  # It is this window's fault only if the server takes other audio.
+                raise
+        if not result.lines and activity.speech_ms(activity.whole, CLEAR) >= DEAF_MS:
+            raise NothingHeard  # A failure is retried for minutes, and a gap is final.
+        return result
+
+    def check(self) -> None:
+        """Sends a second of silence."""
+        with self._server.link(lambda: None) as link:
+            try:
+                self._server.transcribe(link, np.zeros(RATE, np.float32), {})
+            except Rejected as rejection:
+                raise Unavailable(Service.TRANSCRIPTION_SERVER, str(rejection)) from None
+
+
+def problem(settings: Settings) -> str | None:
+    """One line, with the cause and the fix."""
+    try:
+        OutsideRecogniser(settings, CHECK_TIMEOUT_S).check()
+    except Unavailable as error:
+        return str(error)
+    return None
+
+
+class _Window:
+    """The work on one window."""
+
+    def __init__(
+        self,
+        server: Server,
+        link: Link,
+        activity: Activity,
+        language: str | None,
+        spoken: Mapping[str, int],
+        vocabulary: Sequence[str],
+    ) -> None:
+        self._server, self._link, self._activity = server, link, activity
+        self._language, self._vocabulary = language, vocabulary
+        self._usual_language = max(spoken, key=spoken.__getitem__, default=None)
+        # A server takes each request to be in one language.
+        self._by_turns = not server.gives_times or (not language and len(spoken) > 1)
+
+    def best_drafts(self, phrases: Pack) -> list[Draft]:
+        """What looks wrong is redone in halves, down to single phrases.
+
+        The halves replace the whole or nothing does. A server's times may be rough, so one phrase
+        that was redone could bring words that its neighbour already has.
+        """
+        at = max(range(1, len(phrases)), key=lambda at: phrases[at].pause_before_ms, default=0)
+        has_turns = at and phrases[at].pause_before_ms >= TURN_PAUSE_MS
+
+        def in_halves() -> list[Draft]:
+            return self.best_drafts(phrases[:at]) + self.best_drafts(phrases[at:])
+
+        if has_turns and self._by_turns:
+            return in_halves()
+        whole = self._drafts(phrases, _prompt(self._vocabulary))
+        if has_turns and self._by_turns:  # That reply had no times.
+            return in_halves()
+        if at and any(draft.suspect for draft in whole):
+            halves = in_halves()
+            return halves if _improves(halves, whole) else whole
+        if whole[0].wrong:  # Greedy decoding loops, and a prompt can make a model skip.
+            again = self._drafts(phrases, {"temperature": LAST_TEMPERATURE})
+            return again if again[0].improves_on(whole[0]) else whole
+        return whole
+
+    def _drafts(self, phrases: Pack, hints: dict[str, Any]) -> list[Draft]:
+        short = offsets_ms(phrases)[-1] < SHORT_MS
+        if language := self._language or (self._usual_language if short else None):
+            hints = hints | {"language": language}
+        samples = np.concatenate([self._activity.samples(phrase.span) for phrase in phrases])
+        reply = self._server.transcribe(self._link, samples, hints)
+        self._by_turns |= not reply.is_timed and offsets_ms(phrases)[-1] >= 2 * SHORT_MS
+        language = language or reply.spoken_language() or self._usual_language or "en"
+        if not short:
+            self._usual_language = language
+        return make_drafts(self._activity, phrases, language, reply.decoding(self._voice(phrases)))
+
+    def _voice(self, phrases: Pack) -> Samples:
+        """The chance of speech in each frame of the phrases, once they are joined."""
+        instants_ms = np.concatenate([np.arange(*phrase.span) for phrase in phrases])
+        return self._activity.chance[instants_ms[::FRAME_MS] // FRAME_MS]
+
+
+def _improves(redone: Sequence[Draft], earlier: Sequence[Draft]) -> bool:
+    """The earlier try had more context, so it stands unless this one is plainly better."""
+
+    def faults(drafts: Sequence[Draft]) -> tuple[int, int]:
+        return sum(d.repeats for d in drafts), sum(d.missed_ms for d in drafts if d.suspect)
+
+    def said(drafts: Sequence[Draft]) -> int:
+        return sum(sounds(guess.text) for d in drafts if not d.repeats for guess in d.guesses)
+
+    return faults(redone) < faults(earlier) and said(redone) >= 0.9 * said(earlier)
+
+
+def _prompt(terms: Sequence[str]) -> dict[str, Any]:
+    """As many terms as fit."""
+    text = ", ".join([*terms, ""]).encode()[:PROMPT_BYTES].decode(errors="ignore")
+    whole_terms = text.rpartition(", ")[0]
+    return {"prompt": f"{whole_terms}."} if whole_terms else {}
