@@ -44,16 +44,30 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
 def _start_recogniser(stack: "Stack") -> None:
     """The model is fetched here rather than by the worker, so that its progress can be seen."""
     from lastword.cli.stack.progress import console
-    from lastword.processors.speech.models import ModelError, fetch_model
+    from lastword.processors.speech.models import ModelError
 
     wait = stack.wait_until_ready
     try:
-        fetch_model(stack.settings)
+        prepare_recogniser(stack.settings)
     except ModelError as error:
         console.print(f"{error} Until then, meetings are recorded and wait to be transcribed.")
         wait = stack.wait_until_listening
     stack.start_role(Role.RECOGNISER)
     wait()
+
+
+def prepare_recogniser(settings: "Settings") -> None:
+    """Fetches the local model, or warns if the server that takes its place cannot be used."""
+    from lastword.cli.stack.progress import console
+    from lastword.processors.speech.models import fetch_model
+
+    if not settings.stt_url:
+        fetch_model(settings)
+        return
+    from lastword.processors.speech import outside
+
+    if problem := outside.problem(settings):
+        console.print(f"{problem} Until then, audio is kept and waits to be transcribed.")
 
 
 def _start_captions(stack: "Stack") -> None:
@@ -62,7 +76,8 @@ def _start_captions(stack: "Stack") -> None:
     from lastword.processors.speech.models import ModelError, fetch_model
 
     try:
-        fetch_model(caption_settings(stack.settings))
+        if not stack.settings.soniox_key:
+            fetch_model(caption_settings(stack.settings))
     except ModelError as error:
         console.print(f"{explained(error)} Until then, there are no captions.")
     stack.start_role(Role.CAPTIONS)

@@ -22,6 +22,7 @@ WAITING_FOR = {
     Service.OBJECT_STORE: "The object store cannot be reached.",
     Service.DISK_SPACE: "The disk is full.",
     Service.RECOGNISER: "The recogniser is not working.",
+    Service.TRANSCRIPTION_SERVER: "The transcription server cannot be used.",
 }
 ABSENT = {
     Group.STREAM: "The stream processor is not running.",

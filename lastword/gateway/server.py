@@ -22,6 +22,7 @@ from lastword.gateway import (
     meetings_api,
     minutes_api,
     oidc,
+    outside_api,
     people_api,
     playback,
     pyannoteai,
@@ -110,7 +111,7 @@ def create_app(services: Services, token: str) -> FastAPI:
         app.include_router(module.router)
     for module in (search_api, vocabulary_api, replace_api):
         app.include_router(module.router)
-    for module in (playback, pyannoteai):
+    for module in (playback, pyannoteai, outside_api):
         app.include_router(module.router)
     app.include_router(watch_socket.router)
     app.include_router(tickets.router)

@@ -45,6 +45,11 @@ def transcribe_with(recogniser: Recogniser, services: Services, stop: threading.
 
 def recogniser(services: Services, stop: threading.Event) -> None:
     """It takes no job until its model works, so the jobs wait or go to a worker whose does."""
+    if services.settings.stt_url:  # All workers share the server, so none would do better.
+        from lastword.processors.speech.outside import OutsideRecogniser
+
+        transcribe_with(OutsideRecogniser(services.settings), services, stop)
+        return
     from lastword.processors.speech.whisper import Whisper
 
     while not stop.is_set():

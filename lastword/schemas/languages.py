@@ -1,12 +1,29 @@
 """The languages that Whisper's multilingual models know, by their codes."""
 
-_CODES = """
-af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi
-hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn
-no oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi
-yi yo yue zh
+import re
+
+_NAMES = """
+afrikaans:af albanian:sq amharic:am arabic:ar armenian:hy assamese:as azerbaijani:az bashkir:ba
+basque:eu belarusian:be bengali:bn bosnian:bs breton:br bulgarian:bg cantonese:yue catalan:ca
+chinese:zh croatian:hr czech:cs danish:da dutch:nl english:en estonian:et faroese:fo finnish:fi
+french:fr galician:gl georgian:ka german:de greek:el gujarati:gu haitian:ht hausa:ha
+hawaiian:haw hebrew:he hindi:hi hungarian:hu icelandic:is indonesian:id italian:it japanese:ja
+javanese:jw kannada:kn kazakh:kk khmer:km korean:ko lao:lo latin:la latvian:lv lingala:ln
+lithuanian:lt luxembourgish:lb macedonian:mk malagasy:mg malay:ms malayalam:ml maltese:mt maori:mi
+marathi:mr mongolian:mn myanmar:my nepali:ne norwegian:no nynorsk:nn occitan:oc pashto:ps persian:fa
+polish:pl portuguese:pt punjabi:pa romanian:ro russian:ru sanskrit:sa serbian:sr shona:sn sindhi:sd
+sinhala:si slovak:sk slovenian:sl somali:so spanish:es sundanese:su swahili:sw swedish:sv tagalog:tl
+tajik:tg tamil:ta tatar:tt telugu:te thai:th tibetan:bo turkish:tr turkmen:tk ukrainian:uk urdu:ur
+uzbek:uz vietnamese:vi welsh:cy yiddish:yi yoruba:yo
 """
-LANGUAGES = frozenset(_CODES.split())
+_CODES = dict(pair.split(":") for pair in _NAMES.split())
+LANGUAGES = frozenset(_CODES.values())
+
+
+def language_named(text: str) -> str | None:
+    """The code for what another server calls a language: `Korean`, `ko` or `ko-KR`."""
+    name = re.split(r"[-_ ]", text.lower())[0]
+    return name if name in LANGUAGES else _CODES.get(name)
 
 
 def parse_language(text: str) -> str | None:

@@ -87,7 +87,7 @@ def test_a_timeout_is_an_outage(stalled, monkeypatch):
 
 
 def test_a_job_can_be_recalled_while_it_waits_for_the_model(stalled, monkeypatch):
-    monkeypatch.setattr(chat, "PROGRESS_EVERY_S", 0.01)
+    monkeypatch.setattr("lastword.processors.openai_link.PROGRESS_EVERY_S", 0.01)
     recall = TimeoutError()
 
     def progress():

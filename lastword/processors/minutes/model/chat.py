@@ -1,12 +1,10 @@
 """One question at a time to an OpenAI-compatible server, whichever dialect it speaks."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
@@ -15,60 +13,25 @@ from lastword.processors.minutes.model.failures import Rejected, classify, compl
 from lastword.processors.minutes.model.prompts import Prompt
 from lastword.processors.minutes.model.replies import StillThinking, first_model, reply_text
 from lastword.processors.minutes.terms import BadAnswer, ModelFailure, ModelUnreachable
+from lastword.processors.openai_link import CONNECT_TIMEOUT_S, Link, open_link
 from lastword.schemas.settings import Settings
 
-CONNECT_TIMEOUT_S = 10.0
 ANSWER_TIMEOUT_S = 900.0  # A model on a CPU can take many minutes over one part.
-PROGRESS_EVERY_S = 2.0
-
-# What they log has varied from version to version, and has included URLs and whole requests.
-for _library in ("openai", "httpx", "httpx2", "httpcore", "httpcore2"):
-    logging.getLogger(_library).setLevel(logging.WARNING)
-
-
-class _Client(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        # The library's own describe this machine and pass on OPENAI_* variables.
-        json = "application/json"
-        return {"Accept": json, "Content-Type": json, "User-Agent": "lastword"}
 
 
 @contextmanager
 def connect(settings: Settings, progress: Callable[[], None]) -> Iterator["Chat"]:
-    # With no key at all, the library would send OPENAI_API_KEY to whichever server this is.
-    key = (settings.llm_key.get_secret_value().strip() if settings.llm_key else "") or "none"
+    key = settings.llm_key.get_secret_value().strip() if settings.llm_key else ""
     if not (key.isascii() and key.isprintable()):
         raise BadAnswer("LASTWORD_LLM_KEY holds characters that no key has: copy it again.")
-    local = urlsplit(settings.llm_url).hostname in ("localhost", "127.0.0.1", "::1")
-    client = _Client(
-        base_url=settings.llm_url,
-        api_key=key,
-        max_retries=0,
-        timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S),
-        # The words go to the configured server alone: by no redirect, and if local by no proxy.
-        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not local),
-    )
-    # Asynchronous only so that a recalled job can hang up, which also stops the model.
-    with asyncio.Runner() as runner:
-        try:
-            yield Chat(settings, client, runner, progress)
-        finally:
-            runner.run(client.close())
+    with open_link(settings.llm_url, key, progress) as link:
+        yield Chat(settings, link)
 
 
 class Chat:
-    def __init__(
-        self,
-        settings: Settings,
-        client: openai.AsyncOpenAI,
-        runner: asyncio.Runner,
-        progress: Callable[[], None],
-    ) -> None:
+    def __init__(self, settings: Settings, link: Link) -> None:
         self.settings = settings
-        self._client = client
-        self._runner = runner
-        self._progress = progress
+        self._link, self._client = link, link.client
         self._declined: set[str] = set()
         self._last_complaint = ""
 
@@ -126,15 +89,7 @@ class Chat:
 
     def _wait(self, request: Awaitable[Any]) -> bytes:
         """The response's body, reporting progress until it comes."""
-        task = self._runner.get_loop().create_task(self._send(request))
-        try:
-            while not task.done():
-                self._runner.run(asyncio.wait([task], timeout=PROGRESS_EVERY_S))
-                self._progress()
-        finally:
-            task.cancel()
-            self._runner.run(asyncio.wait([task]))
-        if isinstance(outcome := task.result(), ModelFailure):
+        if isinstance(outcome := self._link.wait(self._send(request)), ModelFailure):
             raise outcome
         return outcome
 
