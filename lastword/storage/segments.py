@@ -94,5 +94,13 @@ def set_text(db: Connection, meeting_id: str, segment: SegmentRow, text: str) ->
 
 
 def set_speaker(db: Connection, meeting_id: str, segment: SegmentRow, speaker_id: str) -> None:
-    query = "UPDATE segments SET speaker = %s WHERE meeting_id = %s AND id = %s"
-    db.execute(query, [speaker_id, meeting_id, segment.id])
+    set_speakers(db, meeting_id, {segment.id: speaker_id})
+
+
+def set_speakers(db: Connection, meeting_id: str, speakers: dict[str, str]) -> None:
+    """Give these segments their speakers, by id."""
+    db.execute(
+        """UPDATE segments SET speaker = new.value FROM jsonb_each_text(%s) new
+           WHERE meeting_id = %s AND id = new.key""",
+        [Jsonb(speakers), meeting_id],
+    )
