@@ -103,7 +103,7 @@ class Diarizer:
         heard = [
             (
                 offsets_ms[w.run] + w.start_ms,
-                voices.of_window(services, live, meeting_id, w, progress),
+                voices.of_window(services, live, meeting_id, w, progress, awaited=True),
             )
             for w in windows
         ]
@@ -136,9 +136,10 @@ def store_speakers(
     ]
     parts = attribute(words, turns)
     ids = speakers.add(db, meeting_id, len({speaker for each in parts for _, speaker in each}))
-    pieces = (
-        piece for line, its in zip(lines, parts, strict=True) for piece in _split(line, its, ids)
-    )
+    attributed = list(zip(lines, parts, strict=True))
+    whole = {line.id: ids[its[0][1]] for line, its in attributed if len(its) == 1}
+    segments.set_speakers(db, meeting_id, whole)
+    pieces = (piece for line, its in attributed if len(its) > 1 for piece in _split(line, its, ids))
     segments.save(db, meeting_id, pieces)
 
 
@@ -146,9 +147,6 @@ def _split(
     line: TimedSegment, parts: list[tuple[int, int]], ids: list[str]
 ) -> Iterator[TimedSegment]:
     """The first part keeps the segment's id."""
-    if len(parts) == 1:
-        yield replace(line, speaker=ids[parts[0][1]])
-        return
     for number, ((first, speaker), (end, _)) in enumerate(pairwise([*parts, (len(line.words), 0)])):
         words = line.words[first:end]
         yield replace(

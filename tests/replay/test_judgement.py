@@ -6,7 +6,8 @@ from lastword.cli.replay.facts import Facts
 from lastword.cli.replay.findings import Verdict
 from lastword.cli.replay.history import History
 from lastword.cli.replay.judgement import judge
-from tests.rules.scene import Scene
+from lastword.streams.meeting.row import Kind
+from tests.rules.scene import WEBHOOKS, Scene
 
 
 def recording():
@@ -45,3 +46,15 @@ def test_a_row_that_has_finished_the_meeting_since_the_wipe_is_kept():
 def test_an_erased_meeting_gets_no_row_even_if_its_erasure_is_not_in_the_log_yet():
     judgement = judge(History(None, recording(), whole=True), Facts(known=True, erased=True))
     assert (judgement.verdict, judgement.row) == (Verdict.LEAVE, None)
+
+
+def test_a_row_that_would_offer_deleted_audio_is_not_restored():
+    history = History(None, Scene(keep_audio_s=60).complete().meeting, whole=True, guessed=True)
+    assert judge(history, Facts(known=True, ended=True, trimmed=True)).row.audio_is_kept
+    assert judge(history, Facts(known=True, ended=True, released=True)).verdict is Verdict.CANNOT
+
+
+def test_todays_webhooks_are_not_sent_for_meetings_whose_settings_are_gone():
+    row, facts = Scene(**WEBHOOKS).complete().meeting, Facts(known=True, ended=True, released=True)
+    assert judge(History(None, row, whole=True), facts).row.job_of(Kind.WEBHOOK)
+    assert not judge(History(None, row, whole=True, guessed=True), facts).row.job_of(Kind.WEBHOOK)

@@ -9,17 +9,20 @@ from lastword.streams.meeting import Meeting, Policy, decide
 
 CHUNK_MS = 5_000
 START_MS = 1_800_000_000_000
+WEBHOOKS = {"webhook_url": "http://127.0.0.1/hook", "webhook_secret": "whsec_" + "A" * 32}
 
 
 class Scene:
     def __init__(self, confirm_speakers=True, **settings):
-        self.policy = Policy.of(Settings(**{"diarizer": "none"} | settings))
+        settings = Settings(**{"diarizer": "none"} | settings)
+        self.policy = Policy.of(settings)
         self.meeting, self.now_ms, self.log = None, START_MS, []
         self._unread = []
         self.happen(
             events.MeetingCreated,
             window_ms=self.policy.window_ms,
             confirm_speakers=confirm_speakers,
+            keep_audio_ms=settings.keep_audio_s and round(settings.keep_audio_s * 1000),
         )
 
     def happen(self, kind, **fields):

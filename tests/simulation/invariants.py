@@ -4,9 +4,9 @@ from dataclasses import replace
 from math import inf
 
 from lastword.gateway.timeline import Timeline
-from lastword.schemas import commands
+from lastword.schemas import commands, events
 from lastword.schemas.codec import decode, encode
-from lastword.schemas.vocabulary import State
+from lastword.schemas.vocabulary import State, WebhookEvent
 from lastword.storage.runs import RunRow
 from lastword.streams.meeting import Meeting, decide
 from tests.simulation.clock import DAY
@@ -34,7 +34,9 @@ def no_deletion_before_transcription_is_complete(world):
 
     if world.policy.diarizer != "none" and truth.acknowledged and truth.diarized_at_ms > at_ms:
         excuses = commands.AssembleAudio | commands.Diarize | commands.SplitUpload
-        assert _out_of_attempts(world, excuses, at_ms), "diarization was not over"
+        assert _out_of_attempts(world, excuses | commands.SubmitDiarization, at_ms) or any(
+            _outwaited(world, job, at_ms) for job in truth.model_away_ms if "minutes" not in job
+        ), "diarization was not over"
 
 
 def every_millisecond_is_accounted_for_once(world):
@@ -72,7 +74,8 @@ def every_meeting_comes_to_rest_with_its_audio_deleted(world):
     assert not world.stream.errors, f"the rules raised {world.stream.errors[0]!r}"
     assert world.came_to_a_stop, "it never stops"
     last_ms = world.stream.decisions[-1][0]
-    assert last_ms < world.faults.over_at_ms + 5 * DAY, "it stops long after the faults do"
+    patience_ms = 5 * DAY + (world.keep_audio_ms or 0)
+    assert last_ms < world.faults.over_at_ms + patience_ms, "it stops long after the faults do"
     assert not storage.objects, f"{len(storage.objects)} objects are left"
     assert storage.sealed, "it still takes audio"
     if not storage.erased:
@@ -95,9 +98,55 @@ def waiting_spends_no_attempts(world):
                 assert job.reclaims <= silent, f"{job} had fewer silent workers"
 
     for at_ms, letter in _sent(world, commands.JobGivenUp):
-        away_ms = [ms for ms in world.truth.model_away_ms[letter.job] if ms <= at_ms]
-        if not (away_ms and at_ms - away_ms[0] >= world.policy.llm_wait_ms):
+        if not _outwaited(world, letter.job, at_ms):
             assert _is_spent(world, letter.job, at_ms), f"{letter.job} had attempts left"
+
+
+def kept_audio_stays_for_as_long_as_was_said(world):
+    """Until it is confirmed or its time is up, with no alert meanwhile, and no longer."""
+    truth, policy, statuses = world.truth, world.policy, _sent(world, commands.MeetingStatus)
+    ended_at_ms = next((status.ended_at_ms for _, status in statuses if status.ended_at_ms), None)
+    if not (world.keep_audio_ms and ended_at_ms):
+        assert not any(status.audio_is_kept for _, status in statuses), "nobody asked for that"
+        return
+    limit_ms = ended_at_ms + world.keep_audio_ms
+    for at_ms, job in _sent(world, commands.DeleteAudio):
+        if any(job.windows) and not job.spare_chunks and not _given_up(world, at_ms):
+            assert at_ms >= min(limit_ms, truth.confirmed_at_ms), "it went early"
+
+    is_over = False
+    for event, (_, row, sent) in zip(world.stream.log, world.stream.decisions, strict=False):
+        endings = events.MeetingConfirmed | events.AudioAbandoned | events.MeetingErased
+        is_over |= isinstance(event, endings) or event.at_ms >= limit_ms
+        if row.status and row.status.audio_is_kept and not row.erased:
+            assert not is_over, f"it is still kept after {event}"
+            assert not row.status.audio_overdue, "it is kept on purpose, and said to be overdue"
+            if policy.max_audio_age_ms and row.first_audio_at_ms:
+                assert event.at_ms < row.first_audio_at_ms + policy.max_audio_age_ms, "it is old"
+        if any(isinstance(it, commands.Alert) and it.code == "audio_overdue" for it in sent):
+            assert row.now_ms >= (row.kept_until_ms or 0) + policy.audio_alert_ms, "an early alert"
+
+
+def each_webhook_is_true_and_gets_through(world):
+    """Or is dead-lettered. Its attempts all say the same, and end once one has been accepted."""
+    said, accepted = {}, set()
+    statuses = {status.version: status for _, status in _sent(world, commands.MeetingStatus)}
+    for event, (_, _, sent) in zip(world.stream.log, world.stream.decisions, strict=False):
+        if isinstance(event, events.WebhookDelivered):
+            accepted.add(event.job)
+        for job in (job for job in sent if isinstance(job, commands.DeliverWebhook)):
+            news = job.announcement
+            assert job.job not in accepted, f"{job.job} is sent again"
+            assert said.setdefault(job.job, news) == news, f"{job.job} has changed"
+            assert news.event in world.policy.webhook_events, f"{job.job} was not asked for"
+            assert news.event in _true_of(statuses[news.status_version]), f"{job.job} is untrue"
+
+    if not world.storage.erased:
+        given_up = {letter.job for _, letter in _sent(world, commands.JobGivenUp)}
+        latest = {news.event: job for job, news in said.items()}
+        for event in _true_of(world.storage.status) & set(world.policy.webhook_events):
+            if event is not WebhookEvent.SPEAKERS_READY or world.stream.row.speakers:
+                assert latest.get(event) in {*world.truth.delivered, *given_up}, f"no {event}"
 
 
 def replay_gives_the_same_state(world):
@@ -117,6 +166,8 @@ INVARIANTS = (
     every_millisecond_is_accounted_for_once,
     every_meeting_comes_to_rest_with_its_audio_deleted,
     waiting_spends_no_attempts,
+    kept_audio_stays_for_as_long_as_was_said,
+    each_webhook_is_true_and_gets_through,
     replay_gives_the_same_state,
 )
 
@@ -133,6 +184,26 @@ def violations(world, invariants=INVARIANTS):
 
 def _sent(world, kind):
     return [(at, m) for at, _, sent in world.stream.decisions for m in sent if isinstance(m, kind)]
+
+
+def _true_of(status):
+    diarized = status.transcript_complete and status.state is not State.DIARIZING
+    in_review = status.state in (State.AWAITING_REVIEW, State.CONFIRMED)
+    holds = {
+        WebhookEvent.TRANSCRIPT_COMPLETE: status.transcript_complete,
+        WebhookEvent.SPEAKERS_READY: diarized and not status.speakers_problem,
+        WebhookEvent.MINUTES_READY: in_review and not status.minutes_problem,
+        WebhookEvent.AUDIO_DELETED: status.audio_deleted_at_ms,
+        WebhookEvent.FAILED: status.state is State.FAILED,
+    }
+    return {event for event in holds if holds[event]}
+
+
+def _outwaited(world, job, by_ms):
+    """An outside model has been away for as long as this job waits."""
+    policy, away_ms = world.policy, world.truth.model_away_ms.get(job)
+    limit_ms = policy.llm_wait_ms if job.startswith("minutes") else policy.hosted_wait_ms
+    return away_ms and by_ms - away_ms[0] >= limit_ms
 
 
 def _acknowledged(world, run):
@@ -177,7 +248,8 @@ def _out_of_attempts(world, kind, by_ms):
 
 def _is_spent(world, job, by_ms):
     policy = world.policy
-    allowed = {Harm.ERROR: len(policy.error_retry_ms), Harm.HANG: 1, Harm.SILENCE: policy.reclaims}
+    retries = policy.webhook_retry_ms if job.startswith("webhook") else policy.error_retry_ms
+    allowed = {Harm.ERROR: len(retries), Harm.HANG: 1, Harm.SILENCE: policy.reclaims}
     return any(world.truth.count(job, harm, by_ms) > most for harm, most in allowed.items())
 
 

@@ -1,7 +1,7 @@
 """What each processor does to storage. Each returns its result, or None if it comes too late."""
 
 from lastword.schemas import commands, events
-from lastword.schemas.vocabulary import GapCause, MinutesProblem
+from lastword.schemas.vocabulary import GapCause, MinutesProblem, SpeakersProblem
 from lastword.storage.transcripts import GapRow, WindowRow
 from tests.simulation.clock import SECOND
 from tests.simulation.faults import Fault, Part
@@ -31,7 +31,7 @@ def transcribe(worker):
     if not storage.has_transcript(**which):
         transcript = _hear(storage, job)
         yield from worker.busy()
-        if storage.released:
+        if storage.work_is_closed:
             return None
         if not storage.has_transcript(**which):
             world.truth.transcribed(transcript)
@@ -82,9 +82,9 @@ def seal(worker):
 def _derive(worker, name):
     """Make something of the audio that has to be deleted with it."""
     yield from worker.busy()
-    if not worker.world.storage.released:
+    if not worker.world.storage.work_is_closed:
         worker.world.storage.objects.add(name)
-    return not worker.world.storage.released
+    return not worker.world.storage.work_is_closed
 
 
 def embed(worker):
@@ -97,11 +97,32 @@ def assemble(worker):
     return None
 
 
-def diarize(worker):
-    world = worker.world
+def submit(worker):
+    world, job = worker.world, worker.command
     yield from worker.busy()
-    if world.storage.released:
+    if world.storage.work_is_closed:
         return None
+    if world.faults.down_ms(Part.MODEL):
+        return _diarizer_away(worker)
+    world.pyannoteai.submit(job.job)
+    yield from worker.spend(SECOND)  # Its webhook may get in first.
+    return world.event(events.DiarizationSubmitted, submission=job.job)
+
+
+def _diarizer_away(worker):
+    worker.world.truth.model_was_away(worker.command)
+    return worker.report(events.DiarizerAway)
+
+
+def diarize(worker):
+    world, submission = worker.world, worker.command.submission
+    yield from worker.busy()
+    if world.storage.work_is_closed:
+        return None
+    if submission and world.faults.down_ms(Part.MODEL):
+        return _diarizer_away(worker)
+    if submission and not world.pyannoteai.is_settled(submission):
+        return world.event(events.Diarized, speakers=0, problem=SpeakersProblem.FAILED)
     world.truth.diarized()
     return world.event(events.Diarized, speakers=world.rng.randrange(4))
 
@@ -132,13 +153,32 @@ def delete(worker):
             or storage.has_transcript(run, window.window, job.revisions[run] + 1)
         )
     ]
-    if missing and not storage.released:
+    if missing and not storage.work_is_closed:
         return worker.report(events.DeletionRefused, missing=missing)
     storage.seal()
+    if job.spare_chunks:
+        storage.trimmed = True
+        yield from worker.busy()
+        storage.objects = {kept for kept in storage.objects if isinstance(kept, Chunk)}
+        return worker.world.event(events.AudioTrimmed, job=job.job)
     storage.released = True
     yield from worker.busy()
     storage.objects.clear()
     return worker.world.event(events.AudioDeleted)
+
+
+def deliver(worker):
+    """The receiver's refusals are among the errors that any job can meet."""
+    world, job = worker.world, worker.command
+    yield from worker.busy()
+    if world.storage.erased:
+        return None
+    if not (
+        world.storage.status and world.storage.status.version >= job.announcement.status_version
+    ):
+        return worker.report(events.JobReturned)
+    world.truth.delivered[job.job] = job.announcement
+    return world.event(events.WebhookDelivered, job=job.job)
 
 
 _STORAGE = (Part.DATABASE, Part.STORE)
@@ -153,7 +193,9 @@ JOBS = {
     commands.SealMeeting: (seal, _STORAGE),
     commands.EmbedVoices: (embed, _STORAGE),
     commands.AssembleAudio: (assemble, (Part.STORE,)),
+    commands.SubmitDiarization: (submit, _STORAGE),
     commands.Diarize: (diarize, _STORAGE),
     commands.GenerateMinutes: (write_minutes, (Part.DATABASE,)),
     commands.DeleteAudio: (delete, _STORAGE),
+    commands.DeliverWebhook: (deliver, (Part.DATABASE,)),
 }

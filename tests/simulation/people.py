@@ -11,7 +11,10 @@ def hold_meeting(world):
     world.faults.plan_outages(within_ms=5 * MINUTE)
     confirm = rng.random() < 0.5
     gateway.announce(
-        events.MeetingCreated, window_ms=world.policy.window_ms, confirm_speakers=confirm
+        events.MeetingCreated,
+        window_ms=world.policy.window_ms,
+        confirm_speakers=confirm,
+        keep_audio_ms=world.keep_audio_ms,
     )
     if rng.random() < 0.08:
         world.clock.start(_erase(world), world.faults.span_ms(10 * SECOND, HOUR))
@@ -108,6 +111,8 @@ def _review(world):
         if kind is events.AudioAbandoned:
             world.storage.seal()
             world.truth.give_up()
+        if kind is events.MeetingConfirmed:
+            world.truth.confirm()
         fields = {"request": request} if kind is events.MinutesRequested else {}
         world.gateway.announce(kind, **fields)
 

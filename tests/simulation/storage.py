@@ -41,8 +41,12 @@ class Storage:
         self.runs = []
         self.transcripts = {}
         self.status = None
-        self.ended = self.sealed = self.released = self.erased = False
+        self.ended = self.sealed = self.trimmed = self.released = self.erased = False
         self._cuts_ms = {}
+
+    @property
+    def work_is_closed(self):
+        return self.released or self.trimmed
 
     def cut_ms(self, run, window):
         """Where a window starts."""

@@ -6,8 +6,18 @@ from itertools import count, islice
 
 import pytest
 
-from lastword.streams.meeting import deletion, ending, jobs, runs, speakers, watchdogs, windows
-from lastword.streams.meeting.decide import decide
+from lastword.streams.meeting import (
+    deletion,
+    ending,
+    jobs,
+    keeping,
+    runs,
+    speakers,
+    watchdogs,
+    webhooks,
+    windows,
+)
+from lastword.streams.meeting.decide import _record, decide
 from lastword.streams.meeting.row import Meeting
 from lastword.streams.meeting.turn import Turn
 from tests.simulation import invariants
@@ -17,6 +27,8 @@ EARLY = invariants.no_deletion_before_transcription_is_complete
 UNACCOUNTED = invariants.every_millisecond_is_accounted_for_once
 RESTLESS = invariants.every_meeting_comes_to_rest_with_its_audio_deleted
 SPENT = invariants.waiting_spends_no_attempts
+MISKEPT = invariants.kept_audio_stays_for_as_long_as_was_said
+UNTOLD = invariants.each_webhook_is_true_and_gets_through
 IRREPRODUCIBLE = invariants.replay_gives_the_same_state
 
 MAX_MEETINGS = 10_000
@@ -31,6 +43,8 @@ GUARDS = {
         EARLY, Meeting.audio_is_needed.fget, "and self.diarized", ""),
     "diarization waits for its result": (
         EARLY, speakers.diarize_when_transcribed, "job.phase is Phase.GIVEN_UP", "True"),
+    "the audio waits for pyannoteAI": (
+        EARLY, speakers._next_step, "policy.hosted_wait_ms", "0"),
     "the seal counts chunks whose events were lost": (
         EARLY, ending.reconcile, "in sealed.runs", "in ()"),
     "the seal waits for an upload to be split": (
@@ -73,6 +87,10 @@ GUARDS = {
         RESTLESS, ending.fail_when_given_up, "_stop_transcribing(meeting)", "pass"),
     "a meeting goes on without speakers": (
         RESTLESS, speakers.diarize_when_transcribed, "job.phase is Phase.GIVEN_UP", "False"),
+    "pyannoteAI is not waited for without end": (
+        RESTLESS, speakers._next_step, "policy.hosted_wait_ms", "10**12"),
+    "kept audio has a deadline": (
+        RESTLESS, keeping.keep_for_review, " or turn.elapsed(0, since_ms=limit_ms)", ""),
     "the earliest deadline sets the timer": (
         RESTLESS, Turn.elapsed, "self.meeting.wake_at_ms = ", "_ = "),
     "a job that is handed back has not failed": (
@@ -93,6 +111,28 @@ GUARDS = {
         SPENT, jobs._command, "[run.revision for", "[99 for"),
     "the minutes model's outage is waited out": (
         SPENT, jobs.outwait, "turn.policy.llm_wait_ms", "0"),
+    "pyannoteAI's outage is waited out": (
+        SPENT, speakers.outwait, "jobs.outwait(turn, job)", "jobs.fail(turn, job, '')"),
+    "a webhook has retries of its own": (
+        SPENT, jobs._retry_delays_ms, "job.kind is Kind.WEBHOOK", "False"),
+    "kept audio is not deleted": (
+        MISKEPT, deletion.delete_when_done, "or meeting.audio_is_kept", ""),
+    "trimming spares the chunks": (
+        MISKEPT, jobs._command, "job.kind is Kind.TRIM", "False"),
+    "confirming ends the keeping": (
+        MISKEPT, _record, "keeping.stop(meeting)", "pass"),
+    "the owner can end the keeping": (
+        MISKEPT, ending.abandon, "keeping.stop(meeting)", "pass"),
+    "the maximum age ends the keeping": (
+        MISKEPT, keeping._limit_ms, "max_age_ms is None", "True"),
+    "the alert counts from the end of the keeping": (
+        MISKEPT, watchdogs.alert_on_held_audio, "meeting.kept_until_ms or 0", "0"),
+    "a webhook is announced once": (
+        UNTOLD, webhooks.announce, "[*others, job_id]", "others"),
+    "only the webhooks that were asked for are sent": (
+        UNTOLD, webhooks.announce, "event in turn.policy.webhook_events", "True"),
+    "minutes that failed are not ready": (
+        UNTOLD, webhooks._reached, " and not meeting.minutes_problem", ""),
     "the rules leave their input alone": (
         IRREPRODUCIBLE, decide, "meeting.copy()", "meeting"),
     "the rules read no clock": (

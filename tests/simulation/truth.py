@@ -32,6 +32,8 @@ class Truth:
         self.cut_off = defaultdict(list)
         self.model_away_ms = defaultdict(list)
         self.first_audio_at_ms = self.diarized_at_ms = self.given_up_at_ms = inf
+        self.confirmed_at_ms = inf
+        self.delivered = {}  # Each webhook's announcement, by its job.
 
     def note_audio(self):
         self.first_audio_at_ms = min(self.first_audio_at_ms, self._clock.now_ms)
@@ -41,6 +43,9 @@ class Truth:
 
     def diarized(self):
         self.diarized_at_ms = min(self.diarized_at_ms, self._clock.now_ms)
+
+    def confirm(self):
+        self.confirmed_at_ms = min(self.confirmed_at_ms, self._clock.now_ms)
 
     def give_up(self):
         """The owner has abandoned the audio, or erased the meeting."""

@@ -4,11 +4,13 @@ from dataclasses import replace
 from random import Random
 
 from lastword.schemas.settings import Settings
+from lastword.schemas.vocabulary import WebhookEvent
 from lastword.streams.meeting import Policy
 from tests.simulation import people
-from tests.simulation.clock import HOUR, MINUTE, SECOND, START_MS, Clock
+from tests.simulation.clock import DAY, HOUR, MINUTE, SECOND, START_MS, Clock
 from tests.simulation.faults import Faults
 from tests.simulation.gateway import Gateway
+from tests.simulation.pyannoteai import PyannoteAI
 from tests.simulation.storage import Storage
 from tests.simulation.stream import Stream
 from tests.simulation.truth import Truth
@@ -20,12 +22,16 @@ DEFAULTS = Policy.of(Settings.model_construct())
 class World:
     def __init__(self, seed):
         self.rng, self.clock, self.notes = Random(seed), Clock(), []
-        self.policy = _policy(self.rng)
+        self.policy, self.keep_audio_ms = _policy(self.rng), None
+        if seed % 4 == 1:
+            self.policy = _with_outside_services(self.policy, self.rng)
+            self.keep_audio_ms = self.rng.choice((None, 5 * MINUTE, 2 * HOUR, 7 * DAY))
         self.faults = Faults(self.rng, self.clock, self.note)
         self.truth = Truth(self.clock)
         self.storage = Storage(self.rng, self.policy.window_ms)
         self.stream = Stream(self)
         self.gateway = Gateway(self)
+        self.pyannoteai = PyannoteAI(self)
         self.poison = {}
         self.last_recorded_seq = None
 
@@ -62,6 +68,16 @@ def _policy(rng):
         idle_meeting_ms=rng.choices((5 * MINUTE, 12 * HOUR), (1, 4))[0],
         llm_wait_ms=rng.choice((3 * MINUTE, HOUR)),
         max_audio_age_ms=rng.choices((None, 5 * MINUTE, 24 * HOUR), (18, 1, 1))[0],
+    )
+
+
+def _with_outside_services(policy, rng):
+    return replace(
+        policy,
+        diarizer=rng.choice((policy.diarizer, "pyannoteai")),
+        hosted_wait_ms=rng.choice((3 * MINUTE, 30 * MINUTE)),
+        webhook_events=rng.sample(list(WebhookEvent), rng.choice((0, 3, 5, 5))),
+        webhook_retry_ms=rng.choice((policy.webhook_retry_ms, [5 * SECOND] * 3)),
     )
 
 

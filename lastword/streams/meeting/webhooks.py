@@ -34,12 +34,13 @@ def delivered(meeting: Meeting, result: WebhookDelivered) -> None:
 def _reached(meeting: Meeting) -> dict[WebhookEvent, int]:
     """Each event that holds of a complete transcript, and which time round this is."""
     assert meeting.status is not None
+    state = meeting.status.state
     reached = {WebhookEvent.TRANSCRIPT_COMPLETE: meeting.redos}
     if meeting.diarized and meeting.speakers and not meeting.speakers_problem:
         reached[WebhookEvent.SPEAKERS_READY] = meeting.redos
-    if meeting.minutes_answered == meeting.minutes_request and not meeting.minutes_problem:
+    if state in (State.AWAITING_REVIEW, State.CONFIRMED) and not meeting.minutes_problem:
         reached[WebhookEvent.MINUTES_READY] = meeting.minutes_request
-    if meeting.status.state is State.FAILED:
+    if state is State.FAILED:
         reached[WebhookEvent.FAILED] = meeting.minutes_request
     if meeting.audio_deleted_at_ms is not None:
         reached[WebhookEvent.AUDIO_DELETED] = 0
