@@ -5,7 +5,9 @@ but the last chunk is sent faster than real time, and worked on before End is pr
 """
 
 import io
+import tempfile
 import time
+from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.harness import (
@@ -19,13 +21,16 @@ from benchmarks.harness import (
     stack_pids,
 )
 from benchmarks.scoring import Passage, read_reference, score
-from benchmarks.speakers import Said, load_stock, read_speakers, speaker_error, with_stock
+from benchmarks.speakers import Said, read_speakers, speaker_error, write_pipeline
 from benchmarks.table import Row, fraction
 from lastword.audio.terms import RATE
 from lastword.processors.speakers.models import embedding_source
+from lastword.processors.speakers.pipeline import PipelineDiarizer
 from lastword.processors.speech.device import threads
+from lastword.schemas.settings import Settings
 from tests.recorder import record
 
+CHUNK_S = 1  # As the page records. It makes the most files to count and delete.
 SEGMENTATION = "segmentation-3.0.bin"
 
 
@@ -34,11 +39,11 @@ def rows(folder, stock_cpu_s=None, long_min=60, short_min=6):
     path, samples = longest_recording(folder)
     long_s, short_s = (minutes * 60 - WINDOW_S // 2 for minutes in (long_min, short_min))
     with running() as stack:
-        chunks = record(excerpt(samples, 0, long_s))
-        short_chunks = record(excerpt(samples, long_s - short_s, short_s))
+        chunks = record(excerpt(samples, 0, long_s), chunk_s=CHUNK_S)
+        short_chunks = record(excerpt(samples, long_s - short_s, short_s), chunk_s=CHUNK_S)
         stack.wait_until_ready()
         with PeakMemory(*stack_pids()) as peak:
-            press_end(stack, short_chunks[:3])  # The first is slower, while Java compiles Kafka.
+            press_end(stack, short_chunks[:15])  # The first is slower, while Java compiles Kafka.
             took_s, export = press_end(stack, chunks)
             short_took_s, _ = press_end(stack, short_chunks)
 
@@ -70,7 +75,7 @@ def rows(folder, stock_cpu_s=None, long_min=60, short_min=6):
 
 
 def press_end(stack, chunks):
-    recorder = Recorder(stack.api, chunks)
+    recorder = Recorder(stack.api, chunks, CHUNK_S)
     recorder.catch_up(stack, len(chunks) - 1)
     with following(recorder.meeting) as until:
         pressed_s = time.monotonic()
@@ -90,5 +95,13 @@ def errors(stm, export):
 
 
 def pyannote_cpu_s(embedding, file):
-    stock = load_stock(embedding.with_name(SEGMENTATION), embedding)
-    return with_stock(stock, io.BytesIO(file)).cpu_s
+    """On one thread, where it wastes none."""
+    import torch
+
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as name:
+        folder = write_pipeline(Path(name), embedding.with_name(SEGMENTATION), embedding)
+        stock = PipelineDiarizer(Settings(diarizer_pipeline=str(folder)))
+    started_s = time.process_time()
+    stock.diarize(io.BytesIO(file), None, lambda: None)
+    return time.process_time() - started_s

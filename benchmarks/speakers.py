@@ -1,22 +1,20 @@
-"""Error and CPU time of the live diarizer beside the stock pyannote pipeline, on one thread.
+"""Error and CPU time of the live diarizer, on one thread.
 
-    python -m benchmarks.speakers [--stock pytorch_model.bin] [--window-s 60] RECORDING...
+    python -m benchmarks.speakers [--window-s 60] RECORDING...
 
-Both use the embedding model in LASTWORD_SPEAKER_MODEL. The stock pipeline runs if --stock names a
-copy of pyannote/segmentation-3.0's weights, which are gated. Each recording has its reference
-beside it, with the suffix .stm. Prints a Markdown table.
+It uses the embedding model in LASTWORD_SPEAKER_MODEL. Each recording has its reference beside it,
+with the suffix .stm. Prints a Markdown table.
 """
 
 import argparse
 import itertools
 import json
 import re
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import jiwer
 import numpy as np
@@ -24,22 +22,15 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.recordings import read_samples
 from benchmarks.scoring import _units
-from lastword.audio.terms import RATE, SAMPLES_PER_MS, Samples
+from benchmarks.windows import cut_windows, transcribe
+from lastword.audio.terms import RATE
 from lastword.processors.speakers.attribution import Word, attribute
 from lastword.processors.speakers.live import PUBLISHED_THRESHOLD, LiveDiarizer
-from lastword.processors.speakers.models import embedding_source
-from lastword.processors.speakers.pipeline import PipelineDiarizer
 from lastword.processors.speakers.turns import Turn
-from lastword.processors.speech.edges import find_cut
 from lastword.processors.speech.whisper import Whisper
-from lastword.schemas.commands import EDGE_ZONE_MS
 from lastword.schemas.settings import Settings
 
-HEADING = """\
-| Recording | Diarizer | Speaker error % | Speakers | CPU s per audio hour | CPU s after the end |
-|---|---|---|---|---|---|"""
-
-Window = tuple[int, Samples]
+HEADING = "| Recording | Speaker error % | Speakers | CPU s per audio hour |\n|---|---|---|---|"
 
 
 class Said(NamedTuple):
@@ -47,49 +38,9 @@ class Said(NamedTuple):
     text: str
 
 
-class Result(NamedTuple):
-    turns: list[Turn]
-    cpu_s: float
-    cpu_after_end_s: float
-
-
 def read_speakers(stm: Path) -> list[Said]:
     rows = stm.read_text(encoding="utf-8").splitlines()
     return [Said(*row.split(maxsplit=5)[2::3]) for row in rows]
-
-
-def cut_windows(samples: Samples, window_ms: int) -> list[Window]:
-    size, zone = (ms * SAMPLES_PER_MS for ms in (window_ms, min(EDGE_ZONE_MS, window_ms)))
-    zones = range(size - zone, len(samples) - zone, size)
-    cuts = [first + find_cut(samples[first : first + zone]) * SAMPLES_PER_MS for first in zones]
-    starts_ms = (first // SAMPLES_PER_MS for first in (0, *cuts))
-    return list(zip(starts_ms, np.split(samples, cuts), strict=True))
-
-
-def transcribe(whisper: Whisper, windows: Sequence[Window]) -> Iterator[list[Word]]:
-    spoken: Counter[str] = Counter()
-    for at_ms, samples in windows:
-        heard = whisper.transcribe(samples, language=None, spoken=spoken, progress=lambda: None)
-        for line in heard.lines:
-            spoken[line.language] += line.end_ms - line.start_ms
-            yield [(at_ms + word.start_ms, at_ms + word.end_ms, word.text) for word in line.words]
-
-
-def with_live(diarizer: LiveDiarizer, windows: Sequence[Window]) -> Result:
-    """The last window is the tail, so it counts as work after the end."""
-    blobs, started_s = [], time.process_time()
-    for at_ms, samples in windows:
-        ended_s = time.process_time()
-        blobs.append((at_ms, diarizer.listen(samples, lambda: None)))
-    turns = diarizer.cluster(blobs, None)
-    return Result(turns, time.process_time() - started_s, time.process_time() - ended_s)
-
-
-def with_stock(diarizer: PipelineDiarizer, file: BinaryIO) -> Result:
-    started_s = time.process_time()
-    turns = diarizer.diarize(file, None, lambda: None)
-    cpu_s = time.process_time() - started_s
-    return Result(turns, cpu_s, cpu_s)
 
 
 def with_speakers(lines: Sequence[Sequence[Word]], turns: Sequence[Turn]) -> Iterator[Said]:
@@ -149,45 +100,34 @@ def write_pipeline(folder: Path, segmentation: Path, embedding: Path) -> Path:
     return folder
 
 
-def load_stock(segmentation: Path, embedding: Path) -> PipelineDiarizer:
-    import torch
-
-    torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as name:
-        folder = write_pipeline(Path(name), segmentation, embedding)
-        return PipelineDiarizer(Settings(diarizer_pipeline=str(folder)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path, nargs="+")
-    parser.add_argument("--stock", type=Path)
     parser.add_argument("--window-s", type=int, default=60)
     args = parser.parse_args()
 
     settings = Settings(whisper_model="openai/whisper-base", whisper_threads=1)
     whisper, live = Whisper(settings), LiveDiarizer(settings)
-    stock = args.stock and load_stock(args.stock, embedding_source(settings).fetch())
 
     print(HEADING)
     for path in args.recordings:
-        reference = read_speakers(path.with_suffix(".stm"))
-        samples = read_samples(path)
+        reference, samples = read_speakers(path.with_suffix(".stm")), read_samples(path)
         windows = cut_windows(samples, args.window_s * 1000)
-        lines = list(transcribe(whisper, windows))
-        results = {"live": with_live(live, windows)}
-        if stock:
-            with path.open("rb") as file:
-                results["stock"] = with_stock(stock, file)
-        for name, result in results.items():
-            transcript = list(with_speakers(lines, result.turns))
-            found, real = (len({said.speaker for said in side}) for side in (transcript, reference))
-            print(
-                f"| {path.stem} | {name} | {speaker_error(reference, transcript):.1f} "
-                f"| {found} of {real} | {result.cpu_s * 3600 * RATE / len(samples):.0f} "
-                f"| {result.cpu_after_end_s:.2f} |",
-                flush=True,
-            )
+        lines = [
+            [(at_ms + word.start_ms, at_ms + word.end_ms, word.text) for word in line.words]
+            for at_ms, line in transcribe(whisper, windows)
+        ]
+        started_s = time.process_time()
+        voices = [(at_ms, live.listen(window, lambda: None)) for at_ms, window in windows]
+        turns = live.cluster(voices, None)
+        cpu_s = time.process_time() - started_s
+        transcript = list(with_speakers(lines, turns))
+        found, real = (len({said.speaker for said in side}) for side in (transcript, reference))
+        print(
+            f"| {path.stem} | {speaker_error(reference, transcript):.1f} | {found} of {real} "
+            f"| {cpu_s * 3600 * RATE / len(samples):.0f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

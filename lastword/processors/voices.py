@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from lastword.processors import clips
 from lastword.processors.progress import Progress
+from lastword.processors.speech.device import threads
 from lastword.storage import meetings
 from lastword.storage.objects import Missing
 from lastword.storage.services import Services
@@ -15,9 +16,18 @@ if TYPE_CHECKING:
 
 
 def of_window(
-    services: Services, live: "LiveDiarizer", meeting_id: str, window: WindowRow, progress: Progress
+    services: Services,
+    live: "LiveDiarizer",
+    meeting_id: str,
+    window: WindowRow,
+    progress: Progress,
+    *,
+    awaited: bool = False,
 ) -> bytes:
-    """They are made now, unless they were made during the meeting."""
+    """They are made now, unless they were made during the meeting.
+
+    Only work that is `awaited` takes all the cores. Until then they are the recogniser's.
+    """
     key = f"{meeting_id}/voices/{window.run}-{window.window_no}-r{window.revision}"
     progress()
     with suppress(Missing):
@@ -25,7 +35,7 @@ def of_window(
             return voices
 
     clip = clips.decode(services, meeting_id, window.run, window.start_ms, window.end_ms)
-    voices = live.listen(clip.samples, progress)
+    voices = live.listen(clip.samples, progress, threads(services.settings) if awaited else 1)
     # Under the meeting's lock, so the write cannot land after a deletion.
     with services.database.transaction() as db:
         meetings.require_audio(db, meeting_id)

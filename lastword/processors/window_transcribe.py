@@ -62,7 +62,7 @@ class WindowTranscriber:
             return self.recogniser.transcribe(
                 clip.samples, language=language, spoken=spoken, progress=progress, vocabulary=terms
             )
-        except HandBack:
+        except (HandBack, Unavailable):
             raise
         except Exception as failure:
             if isinstance(failure, MemoryError) or "out of memory" in str(failure):
@@ -78,7 +78,9 @@ class WindowTranscriber:
 
 def read_clip(services: Services, job: TranscribeWindow) -> Clip:
     zone_ms = min(EDGE_ZONE_MS, job.window_ms)
-    first_ms = max(0, job.window * job.window_ms - zone_ms)
+    with services.database.transaction() as db:
+        cuts = {0: 0, **transcripts.cuts(db, job)}
+    first_ms = cuts.get(job.window, job.window * job.window_ms - zone_ms)
     last_ms = None if job.is_tail else (job.window + 1) * job.window_ms
     decoded = clips.decode(services, job.meeting_id, job.run, first_ms, last_ms, job.through_seq)
 
@@ -87,12 +89,14 @@ def read_clip(services: Services, job: TranscribeWindow) -> Clip:
         return decoded.samples[first:last]
 
     def start_of(window: int) -> int:
+        if window in cuts:
+            return cuts[window]
         edge_ms = window * job.window_ms
         proposal_ms = edge_ms - zone_ms + find_cut(between(edge_ms - zone_ms, edge_ms))
         with services.database.transaction() as db:
             return transcripts.agree_on_cut(db, job.meeting_id, job.run, window, proposal_ms)
 
-    start_ms = start_of(job.window) if job.window else 0
+    start_ms = start_of(job.window)
     end_ms = max(start_ms, decoded.end_ms) if job.is_tail else start_of(job.window + 1)
     holes = [audio.Span(max(start, start_ms), min(end, end_ms)) for start, end in decoded.holes]
     holes = [hole for hole in holes if hole.start_ms < hole.end_ms]

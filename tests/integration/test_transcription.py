@@ -148,11 +148,10 @@ def test_kafka_and_the_logs_hold_no_audio_and_no_words(stack, servers, speech):
     meeting.end(chunks)
     assert key_words(meeting.finished()) == KEY_WORDS
 
-    data_dir = servers.settings.data_dir
-    kafka = b"".join(path.read_bytes() for path in data_dir.glob("kafka/**/test_*/*.log"))
+    kafka = servers.kafka_files()
     assert meeting.id.encode() in kafka
-    logs = [*data_dir.glob("logs/*"), *stack.settings.data_dir.glob("logs/*")]
-    everything = kafka + b"".join(path.read_bytes() for path in logs)
+    logs = b"".join(path.read_bytes() for path in stack.settings.data_dir.glob("logs/*"))
+    everything = kafka + servers.logs() + logs
     secrets = [word.encode() for word in (*KEY_WORDS, "marmalade", stack.address.token)]
     assert [s for s in secrets + [chunk[-200:-180] for chunk in chunks] if s in everything] == []
 

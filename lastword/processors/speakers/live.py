@@ -9,7 +9,7 @@ import numpy as np
 from lastword.audio.terms import Samples
 from lastword.processors.speakers.clustering import DOUBT_S, find_speakers
 from lastword.processors.speakers.models import embedding_source, segmentation_source
-from lastword.processors.speakers.networks import Embedder, Segmenter
+from lastword.processors.speakers.networks import Embedder, Passes, Segmenter
 from lastword.processors.speakers.turns import Turn, make_turns
 from lastword.processors.speakers.utterances import find_utterances
 from lastword.schemas.settings import Settings
@@ -45,14 +45,17 @@ class LiveDiarizer:
         made_by = f"{self._segmenter.digest} {self._embedder.digest} {self._row.descr}"
         self._signature = hashlib.sha256(made_by.encode()).digest()
 
-    def listen(self, samples: Samples, progress: Callable[[], None]) -> bytes:
+    def listen(self, samples: Samples, progress: Callable[[], None], threads: int = 1) -> bytes:
         """One window's voices, for `cluster`. They identify people: delete them with the audio."""
         samples = np.nan_to_num(samples, posinf=0, neginf=0)
-        rows = []
-        for said in find_utterances(self._segmenter, samples, progress):
-            if (voice := self._embedder.embed(said.samples)) is not None:
-                rows.append((said.start_ms, said.end_ms, said.speech_s, said.continues, voice))
-            progress()
+        passes = Passes(progress, threads)
+        utterances = list(find_utterances(self._segmenter, samples, passes))
+        voices = passes.run(self._embedder.embed, [said.samples for said in utterances])
+        rows = [
+            (said.start_ms, said.end_ms, said.speech_s, said.continues, voice)
+            for said, voice in zip(utterances, voices, strict=True)
+            if voice is not None
+        ]
         return self._signature + np.array(rows, self._row).tobytes()
 
     def is_current(self, blob: bytes) -> bool:

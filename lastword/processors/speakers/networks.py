@@ -5,7 +5,10 @@ pyannote.audio has wrappers for both, but importing any of it brings torch and L
 """
 
 import hashlib
-from typing import Any
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import kaldi_native_fbank as kaldi
 import numpy as np
@@ -16,6 +19,7 @@ from lastword.audio.terms import RATE, Samples
 from lastword.processors.speakers.models import Source
 
 Floats = NDArray[np.float32]
+Output = TypeVar("Output")
 
 # The segmentation model hears 10 s at a time, and judges one frame every 270 samples.
 CHUNK = 10 * RATE
@@ -30,6 +34,23 @@ POWERSET = np.array(
 MEL_BINS = 80
 SHORTEST_FEATURES = 50  # Half a second. WeSpeaker's models answer NaN to a tenth.
 INAUDIBLE = 1e-5  # Under one step of 16-bit audio.
+
+
+@dataclass(frozen=True)
+class Passes:
+    """Runs a network on many inputs, each on one thread, and reports progress after each."""
+
+    progress: Callable[[], None]
+    threads: int
+
+    def run(self, network: Callable[[Samples], Output], inputs: Sequence[Samples]) -> list[Output]:
+        outputs: list[Output] = []
+        with ThreadPoolExecutor(self.threads) as pool:
+            # Not all at once, or the pool would work on while `progress` has the job paused.
+            for first in range(0, len(inputs), self.threads):
+                outputs += pool.map(network, inputs[first : first + self.threads])
+                self.progress()
+        return outputs
 
 
 class Network:

@@ -1,7 +1,7 @@
 """Cuts a window's speech into utterances: a few seconds, each of one voice."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from lastword.processors.speakers.networks import (
     FIRST_FRAME,
     FRAME,
     Floats,
+    Passes,
     Segmenter,
 )
 
@@ -48,18 +49,14 @@ class Chunk(NamedTuple):
         return share
 
 
-def find_utterances(
-    segmenter: Segmenter, samples: Samples, progress: Callable[[], None]
-) -> Iterator[Utterance]:
+def find_utterances(segmenter: Segmenter, samples: Samples, passes: Passes) -> Iterator[Utterance]:
     frames = (len(samples) - FIRST_FRAME) // FRAME
     if frames < SHORTEST_FRAMES:
         return
     last = max(frames - CHUNK_FRAMES, 0)
-    chunks = []
-    for first in np.linspace(0, last, -(-last // STEP_FRAMES) + 1, dtype=int).tolist():
-        voices = segmenter.voices(samples[first * FRAME :][:CHUNK])
-        chunks.append(Chunk(first, voices[: frames - first]))
-        progress()
+    firsts = np.linspace(0, last, -(-last // STEP_FRAMES) + 1, dtype=int).tolist()
+    voices = passes.run(segmenter.voices, [samples[first * FRAME :][:CHUNK] for first in firsts])
+    chunks = [Chunk(at, its[: frames - at]) for at, its in zip(firsts, voices, strict=True)]
 
     tracks = _stitched(chunks, frames)
     leader = np.where(tracks.sum(axis=1) > 0.5, tracks.argmax(axis=1), NOBODY)
