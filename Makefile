@@ -36,7 +36,7 @@ simulate: install
 	$(BIN)/python -m tests.simulation
 
 bench: install
-	$(BIN)/python -m benchmarks.stack $(RECORDINGS)
+	$(BIN)/python -m benchmarks $(RECORDINGS)
 
 # Registers the Avro schemas that have changed.
 schemas: install

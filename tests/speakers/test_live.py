@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from benchmarks.speakers import cut_windows
+from benchmarks.windows import cut_windows
 from lastword.processors.speakers.live import DEFAULT_THRESHOLD, LiveDiarizer
 from lastword.processors.speakers.models import SpeakerModelError, segmentation_source
 from lastword.schemas.settings import Settings
