@@ -4,18 +4,17 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 
 from lastword.processors.progress import Progress
 from lastword.schemas.commands import Command
 from lastword.schemas.topics import Topic
 
-# How long, in all, a job pauses for those in more urgent lanes. Other topics' jobs never do.
-PATIENCE_S = {
-    Topic.WINDOW_TRANSCRIBE: 10.0,  # So meetings that end together cannot starve those that go on.
-    Topic.UPLOAD_TRANSCRIBE: inf,
-    Topic.VOICE_EMBED: inf,
-}
+# These topics' jobs pause for any in a more urgent lane, but only for so long in all: meetings that
+# end together must not starve those that go on, nor one live window leave a large GPU idle.
+GIVE_WAY = frozenset({Topic.WINDOW_TRANSCRIBE, Topic.UPLOAD_TRANSCRIBE, Topic.VOICE_EMBED})
+PATIENCE_S = 10.0
+# These also pause, without limit, while more urgent jobs have as many places as a lane is wide.
+CAN_WAIT = GIVE_WAY - {Topic.WINDOW_TRANSCRIBE}
 
 
 def runs_alone(command: Command) -> bool:
@@ -50,7 +49,7 @@ class Lanes:
             if sum(place.lane == lane for place in self._places.values()) >= self._width:
                 return None
             job = Progress(command, self._give_way)
-            self._places[job] = _Place(lane, PATIENCE_S.get(topic, 0))
+            self._places[job] = _Place(lane, PATIENCE_S if topic in GIVE_WAY else 0)
             return job
 
     def leave(self, job: Progress) -> None:
@@ -66,10 +65,12 @@ class Lanes:
             self._changed.notify_all()
 
     def _give_way(self, job: Progress) -> None:
+        def ahead() -> int:
+            return 0 if job.recalled else sum(it.lane < own.lane for it in self._places.values())
+
         with self._changed:
             own, since_s = self._places[job], time.monotonic()
-            self._changed.wait_for(
-                lambda: job.recalled or all(it.lane >= own.lane for it in self._places.values()),
-                None if own.patience_s == inf else own.patience_s,
-            )
+            self._changed.wait_for(lambda: not ahead(), own.patience_s)
             own.patience_s -= time.monotonic() - since_s
+            if self._topics[own.lane] in CAN_WAIT:
+                self._changed.wait_for(lambda: ahead() < self._width)

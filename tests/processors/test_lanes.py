@@ -63,9 +63,17 @@ def test_a_paused_job_is_not_hung_and_can_be_recalled(lanes, step):
 
 
 def test_tails_cannot_starve_a_live_window(lanes, step, monkeypatch):
-    monkeypatch.setitem(module.PATIENCE_S, LIVE, 0.2)
-    live, _ = (lanes.enter(topic, command()) for topic in (LIVE, TAIL))
+    monkeypatch.setattr(module, "PATIENCE_S", 0.2)
+    live, *_ = (lanes.enter(topic, command()) for topic in (LIVE, TAIL, TAIL))
     step(lambda: [live() for _ in range(1000)]).result(5)
+
+
+def test_an_upload_waits_without_limit_only_while_there_is_no_room(lanes, step, monkeypatch):
+    monkeypatch.setattr(module, "PATIENCE_S", 0.01)
+    upload, live, _ = (lanes.enter(topic, command()) for topic in (UPLOAD, LIVE, LIVE))
+    assert is_paused(uploads_step := step(upload))
+    lanes.leave(live)
+    uploads_step.result(5)
 
 
 def test_a_second_attempt_runs_alone(lanes):
