@@ -70,7 +70,7 @@ def test_a_worker_has_stalled_only_if_it_leaves_work_waiting_for_no_reason(bare,
         eventually(lambda: len(done) == 2)
         assert not stalls(watchdog, consumer), "idle"
 
-        monkeypatch.setattr(Inbox, "oldest", lambda *_: stop.wait())
+        monkeypatch.setattr(Inbox, "oldest", lambda *_: stop.wait() and None)
         send()
         assert stalls(watchdog, consumer)
     finally:
