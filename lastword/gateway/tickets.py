@@ -49,13 +49,13 @@ async def admitted(
     websocket: WebSocket, meeting_id: str, needed: Role
 ) -> AsyncIterator[asyncio.Task[None]]:
     """Accept the socket or refuse the handshake. The task ends when its holder may stay no more."""
+    if origins.is_foreign(websocket):
+        raise WebSocketException(status.WS_1008_POLICY_VIOLATION)
     door = _Door(websocket, meeting_id, needed)
     offered: list[str] = websocket.scope["subprotocols"]
     ticket = next((p.removeprefix(TICKET_PREFIX) for p in offered if p != PROTOCOL), "")
     try:
-        holder = (
-            None if origins.is_foreign(websocket) else await run_in_threadpool(door.spend, ticket)
-        )
+        holder = await run_in_threadpool(door.spend, ticket)
     except Unavailable:
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER) from None
     if holder is None:

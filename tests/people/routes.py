@@ -54,6 +54,7 @@ ROUTES = {
     "GET /api/me/tokens": Call(SIGNING_IN),
     "POST /api/me/tokens": Call(SIGNING_IN, {"name": "Script"}),
     "DELETE /api/me/tokens/{token_id}": Call(SIGNING_IN),
+    "GET /api/outside": Call(SIGNING_IN),
     "GET /api/people": Call(SIGNING_IN),
     "GET /api/meetings": Call(SIGNING_IN),
     "POST /api/meetings": Call(SIGNING_IN, {"title": "Mine"}),
