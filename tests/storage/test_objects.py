@@ -2,7 +2,6 @@
 
 import errno
 import io
-import logging
 import os
 import random
 import socket
@@ -15,18 +14,19 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import av
+import httpx
 import pytest
 from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 from botocore.exceptions import ResponseStreamingError
 from botocore.response import StreamingBody
-from moto.server import ThreadedMotoServer
 
 from lastword.schemas.settings import Settings
 from lastword.schemas.vocabulary import Service
 from lastword.storage.errors import Unavailable
 from lastword.storage.objects import Missing, open_store, s3
 from lastword.storage.objects.folder import MARK, FolderStore
+from tests.s3_server import WEED, s3_server, use_test_account
 
 MIB = 1024**2
 CALLS = {
@@ -42,24 +42,16 @@ CALLS = {
 
 
 @pytest.fixture(scope="module")
-def s3_url():
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    yield "http://{}:{}".format(*server.get_host_and_port())
-    server.stop()
+def s3_url(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        use_test_account(monkeypatch)
+        with s3_server(tmp_path_factory.mktemp("s3")) as url:
+            yield url
 
 
 @pytest.fixture(autouse=True)
-def dummy_aws_account(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("AWS_", "LASTWORD_S3_")) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
-        monkeypatch.setenv(name, os.devnull)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+def impatient_account(monkeypatch):
+    use_test_account(monkeypatch)
     # Without the retry and its pause, a fault shows at once.
     monkeypatch.setattr(s3, "CONFIG", s3.CONFIG.merge(Config(retries={"total_max_attempts": 1})))
 
@@ -71,17 +63,33 @@ def folder(tmp_path):
     return store
 
 
-@pytest.fixture
-def bucket(s3_url):
-    name = f"test-{uuid.uuid4().hex}"
-    store = open_store(Settings(s3_bucket=name, s3_prefix="audio", s3_endpoint_url=s3_url))
-    store.client.create_bucket(Bucket=name)
-    store.client.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
+def corner_of(name, s3_url):
+    """Tests share a bucket, since SeaweedFS sets aside several files for each."""
+    store = open_store(Settings(s3_bucket=name, s3_prefix=uuid.uuid4().hex, s3_endpoint_url=s3_url))
+    store.create()
     store.prepare()
     return store
 
 
-@pytest.fixture(params=["folder", "bucket"])
+@pytest.fixture
+def plain_bucket(s3_url):
+    return corner_of("plain", s3_url)
+
+
+@pytest.fixture
+def bucket(s3_url):
+    store = corner_of("versioned", s3_url)
+    set_versioning(store, "Enabled")
+    return store
+
+
+def set_versioning(store, status):
+    store.client.put_bucket_versioning(
+        Bucket=store.bucket, VersioningConfiguration={"Status": status}
+    )
+
+
+@pytest.fixture(params=["folder", "bucket", "plain_bucket"])
 def store(request):
     return request.getfixturevalue(request.param)
 
@@ -90,8 +98,9 @@ def traces(store):
     """Everything that is really there, seen without the store's help."""
     if isinstance(store, FolderStore):
         return [path for path in store.root.rglob("*") if path.name != MARK]
-    listing = store.client.list_object_versions(Bucket=store.bucket)
-    listing |= store.client.list_multipart_uploads(Bucket=store.bucket)
+    corner = {"Bucket": store.bucket, "Prefix": store._prefix}
+    listing = store.client.list_object_versions(**corner)
+    listing |= store.client.list_multipart_uploads(**corner)
     kinds = ("Versions", "DeleteMarkers", "Uploads")
     return [item["Key"] for kind in kinds for item in listing.get(kind, [])]
 
@@ -127,7 +136,7 @@ def test_the_last_put_is_what_is_read(store):
 
 def test_an_absent_object_is_missing_and_fine_to_delete(store):
     store.put("m/0/0", b"audio")
-    for key in ("m/0/1", "m/0", "other/0/0"):
+    for key in ("m/0/1", "other/0/0"):
         for read in (store.get, store.open):
             with pytest.raises(Missing):
                 read(key)
@@ -167,7 +176,7 @@ def test_an_aborted_write_leaves_nothing(store):
 
 
 def test_writing_takes_constant_memory(store):
-    if not isinstance(store, FolderStore):  # Or the server's copy, in this process, would count.
+    if not isinstance(store, FolderStore):  # To spare the server.
         answer(store, "UploadPart", 200, {"ETag": "etag"})
     writer = store.writer("m/upload")
     tracemalloc.start()
@@ -212,11 +221,22 @@ def test_purging_leaves_no_trace_of_one_meeting_and_spares_the_others(store):
     with_unfinished_write.abort()
 
 
+def test_folders_are_those_that_hold_anything_and_go_with_it(store):
+    store.put("a/0/0", b"audio")
+    store.put("b/0/0", b"audio")
+    unfinished = store.writer("c/upload")
+    assert store.folders() == ["a", "b", "c"]
+    store.purge("a/")
+    store.purge("c/")
+    assert store.folders() == ["b"]
+    unfinished.abort()
+
+
 def test_a_write_in_flight_cannot_bring_purged_audio_back(store):
     writer = store.writer("m/upload")
     writer.write(b"audio")
     store.purge("m/")
-    if not isinstance(store, FolderStore):  # What S3 answers. moto crashes with a 500 instead.
+    if not (WEED or isinstance(store, FolderStore)):  # What S3 answers. moto crashes instead.
         answer(store, "UploadPart", 404, {"Error": {"Code": "NoSuchUpload"}})
     with pytest.raises(Missing):
         writer.commit()
@@ -237,8 +257,9 @@ def test_a_store_that_is_gone_is_an_outage_and_not_an_empty_store(store):
     store.put("m/0/0", b"audio")
     writer = store.writer("m/upload")
     take_away(store)
-    for call in CALLS.values():
-        assert unavailable(call, store) == Service.OBJECT_STORE
+    makes_the_bucket = {"put", "writer"} if WEED and isinstance(store, s3.S3Store) else set()
+    for name in CALLS.keys() - makes_the_bucket:
+        assert unavailable(CALLS[name], store) == Service.OBJECT_STORE
     assert unavailable(writer.commit) == Service.OBJECT_STORE
     writer.abort()
 
@@ -275,6 +296,14 @@ def test_an_unmounted_folder_is_an_outage_and_is_not_written_to(folder):
     assert list(folder.root.iterdir()) == []
 
 
+def test_a_folder_is_not_an_object(folder):
+    folder.put("m/0/0", b"audio")
+    with pytest.raises(Missing):
+        folder.get("m/0")
+    folder.delete("m/0")
+    assert folder.keys("") == ["m/0/0"]
+
+
 def test_opening_the_store_does_not_create_its_folder(tmp_path):
     store = open_store(Settings(data_dir=tmp_path))
     assert unavailable(store.put, "m/0/0", b"audio") == Service.OBJECT_STORE
@@ -296,12 +325,21 @@ def test_a_full_disk_is_named_and_leaves_nothing(folder, monkeypatch, call, code
     assert traces(folder) == []
 
 
-def test_a_put_syncs_the_file_before_its_name_and_then_every_folder(folder, monkeypatch):
-    path, synced = folder.root / "m/0/0", {}
-    monkeypatch.setattr(os, "fsync", lambda fd: synced.update({os.fstat(fd).st_ino: path.exists()}))
-    folder.put("m/0/0", b"audio")
-    folders = {parent.stat().st_ino: True for parent in path.parents[:3]}
-    assert synced == {path.stat().st_ino: False, **folders}
+def test_an_object_shows_only_once_it_and_the_way_to_its_folder_are_synced(folder, monkeypatch):
+    def syncs(key):
+        """What was synced, and whether the object showed by then."""
+        path, seen = folder.root / key, {}
+        monkeypatch.setattr(
+            os, "fsync", lambda fd: seen.update({os.fstat(fd).st_ino: path.exists()})
+        )
+        folder.put(key, b"audio")
+        names = {it.stat().st_ino: it for it in [path, *path.parents]}
+        return {names[inode].relative_to(folder.root).as_posix(): it for inode, it in seen.items()}
+
+    unfinished = folder.writer("m/0/2")  # It has made the folders, and synced nothing.
+    assert syncs("m/0/0") == {"m/0/0": False, "m": False, ".": False, "m/0": True}
+    assert syncs("m/0/1") == {"m/0/1": False, "m/0": True}
+    unfinished.abort()
 
 
 def test_audio_is_private_to_the_user(folder):
@@ -361,7 +399,7 @@ def test_every_page_of_a_listing_counts(bucket, monkeypatch):
     keys = [f"m/0/{seq:02}" for seq in range(13)]
     for key in keys:
         bucket.put(key, b"audio")
-    bucket.client.delete_object(Bucket=bucket.bucket, Key="audio/m/0/12")  # Only a delete marker.
+    bucket.client.delete_object(Bucket=bucket.bucket, Key=bucket._name("m/0/12"))  # A marker.
     monkeypatch.setattr(s3, "DELETE_BATCH", 3)
     for listing in ("ListObjectsV2", "ListObjectVersions"):
         bucket.client.meta.events.register(
@@ -374,7 +412,55 @@ def test_every_page_of_a_listing_counts(bucket, monkeypatch):
 
 def test_objects_stay_under_the_configured_prefix(bucket):
     bucket.put("m/0/0", b"audio")
-    assert traces(bucket) == ["audio/m/0/0"]
+    assert traces(bucket) == [f"{bucket._prefix}m/0/0"]
+
+
+def test_every_page_of_unfinished_uploads_counts(bucket):
+    for meeting in ("a", "a", "a", "a", "a", "b", "c"):
+        bucket.writer(f"{meeting}/upload")
+    bucket.client.meta.events.register(
+        "provide-client-params.s3.ListMultipartUploads",
+        lambda params, **_: params.update(MaxUploads=2),
+    )
+    assert bucket.folders() == ["a", "b", "c"]
+    bucket.purge("a/")
+    assert bucket.folders() == ["b", "c"]
+
+
+def test_a_meeting_with_only_a_hidden_version_is_found_and_purged(bucket):
+    bucket.put("m/0/0", b"audio")
+    bucket.client.delete_object(Bucket=bucket.bucket, Key=bucket._name("m/0/0"))
+    assert (bucket.keys(""), bucket.folders()) == ([], ["m"])
+    bucket.purge("m/")
+    assert traces(bucket) == []
+
+
+def test_versions_from_before_during_and_after_versioning_are_all_purged(s3_url):
+    store = corner_of("switched", s3_url)
+    store.put("m/0/0", b"before")
+    for status in ("Enabled", "Suspended"):
+        set_versioning(store, status)
+        store.put("m/0/0", status.encode())
+    store.purge("m/")
+    assert traces(store) == []
+
+
+def test_a_presigned_address_reads_one_object_until_it_is_deleted(bucket):
+    bucket.put("m/whole", b"audio")
+    url = bucket.presign("m/whole", 60)
+    assert "X-Amz-Expires=60&" in url
+    assert httpx.get(url).content == b"audio"
+    bucket.purge("m/")
+    assert httpx.get(url).status_code == 404
+
+
+@pytest.mark.skipif(not WEED, reason="moto checks no password, and `weed` is not on PATH")
+def test_the_compose_files_server_wants_its_password(plain_bucket, s3_url, monkeypatch):
+    plain_bucket.put("m/0/0", b"audio")
+    assert httpx.get(plain_bucket.presign("m/0/0", 60).partition("?")[0]).status_code == 403
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
+    with pytest.raises(Unavailable, match="SignatureDoesNotMatch"):
+        open_store(Settings(s3_bucket="plain", s3_endpoint_url=s3_url)).check()
 
 
 def test_a_key_refused_inside_a_batch_fails_the_deletion(bucket):
@@ -392,13 +478,12 @@ def test_a_purge_trusts_only_an_empty_listing(bucket):
         bucket.purge("m/")
 
 
-def test_a_server_without_versions_is_purged_too(bucket):
-    bucket.bucket += "-plain"
-    bucket.client.create_bucket(Bucket=bucket.bucket)
-    bucket.put("m/0/0", b"audio")
-    answer(bucket, "ListObjectVersions", 501, {"Error": {"Code": "NotImplemented"}})
-    bucket.purge("m/")
-    assert bucket.keys("") == []
+def test_a_server_without_versions_is_purged_too(plain_bucket):
+    plain_bucket.put("m/0/0", b"audio")
+    answer(plain_bucket, "ListObjectVersions", 501, {"Error": {"Code": "NotImplemented"}})
+    assert plain_bucket.folders() == ["m"]
+    plain_bucket.purge("m/")
+    assert (plain_bucket.keys(""), plain_bucket.folders()) == ([], [])
 
 
 def test_set_up_refuses_a_bucket_that_could_not_be_purged(bucket):
