@@ -195,6 +195,8 @@ services:
     <<: *server
     image: ollama/ollama
     profiles: [ollama]
+    environment:
+      OLLAMA_CONTEXT_LENGTH: 16384
     volumes: [ollama:/root/.ollama]
 
 volumes:
