@@ -128,7 +128,8 @@ def show_only(db: psycopg.Connection, count: int) -> None:
     db.execute("INSERT INTO people (id, name) VALUES ('other', 'Other') ON CONFLICT DO NOTHING")
     db.execute(
         """UPDATE meetings SET owner = CASE
-           WHEN id IN (SELECT id FROM meetings ORDER BY id LIMIT %s) THEN 'local' ELSE 'other' END""",
+           WHEN id IN (SELECT id FROM meetings ORDER BY id LIMIT %s) THEN 'local'
+           ELSE 'other' END""",
         [count],
     )
     db.execute("VACUUM ANALYZE meetings")

@@ -3,12 +3,17 @@
 import json
 import os
 import threading
+import wave
 from collections import defaultdict
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
-from lastword.cli import client
+from lastword.cli import client, stack
+from lastword.processors.speech import models
+from lastword.storage.objects import open_store
 
 FINISHED = {
     "id": "m",
@@ -91,3 +96,39 @@ def gateway(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def recording(tmp_path):
+    path = tmp_path / "Talk.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes(bytes(range(256)) * 5000)  # More than one piece of an upload.
+    return path
+
+
+@pytest.fixture
+def local(gateway, monkeypatch):
+    """No LASTWORD_URL, and a stack that only notes its steps and points at the stand-in."""
+    steps, address = [], stack.Address(gateway.url, gateway.token)
+
+    @contextmanager
+    def noted_stack(settings, roles):
+        store = open_store(settings)
+        store.prepare()
+        gateway.script["upload"].append(lambda: store.put("m/upload", b"audio") or {})
+        steps.append("start")
+        try:
+            yield SimpleNamespace(
+                address=address,
+                wait_until_ready=lambda: steps.append("ready"),
+                wait_until_listening=lambda: steps.append(f"only {' '.join(roles)}"),
+            )
+        finally:
+            steps.append("stop")
+
+    monkeypatch.delenv("LASTWORD_URL")
+    monkeypatch.delenv("LASTWORD_TOKEN")
+    monkeypatch.setattr(stack, "Stack", noted_stack)
+    monkeypatch.setattr(models, "fetch_model", lambda _: steps.append("model"))
+    return SimpleNamespace(steps=steps, address=address)

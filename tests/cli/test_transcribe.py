@@ -7,19 +7,14 @@ import subprocess
 import sys
 import threading
 import unicodedata
-import wave
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock, Timeout
-from typer.testing import CliRunner
 
 from lastword.cli import client, stack
-from lastword.cli.main import app
-from lastword.processors.speech import models
-from lastword.storage.objects import open_store
+from tests.cli.commands import transcribe
 
 WORKING = {
     "state": "ended",
@@ -30,46 +25,10 @@ WORKING = {
 
 
 @pytest.fixture
-def recording(tmp_path):
-    path = tmp_path / "Talk.wav"
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, 16_000, 0, "NONE", ""))
-        file.writeframes(bytes(range(256)) * 5000)  # More than one piece of an upload.
-    return path
-
-
-@pytest.fixture
 def closed_url():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield "http://{}:{}".format(*held.getsockname())
-
-
-@pytest.fixture
-def local(gateway, monkeypatch):
-    """No LASTWORD_URL, and a stack that only notes its steps and points at the stand-in."""
-    steps, address = [], stack.Address(gateway.url, gateway.token)
-
-    @contextmanager
-    def noted_stack(settings, roles):
-        store = open_store(settings)
-        store.prepare()
-        gateway.script["upload"].append(lambda: store.put("m/upload", b"audio") or {})
-        steps.append("start")
-        try:
-            yield SimpleNamespace(address=address, wait_until_ready=lambda: steps.append("ready"))
-        finally:
-            steps.append("stop")
-
-    monkeypatch.delenv("LASTWORD_URL")
-    monkeypatch.delenv("LASTWORD_TOKEN")
-    monkeypatch.setattr(stack, "Stack", noted_stack)
-    monkeypatch.setattr(models, "fetch_model", lambda _: steps.append("model"))
-    return SimpleNamespace(steps=steps, address=address)
-
-
-def transcribe(*arguments):
-    return CliRunner().invoke(app, ["transcribe", *map(str, arguments)], catch_exceptions=False)
 
 
 def in_a_process(recording, **options):

@@ -1,14 +1,19 @@
-"""Exports are read back with real parsers: FFmpeg for subtitles, markdown-it for Markdown."""
+"""Exports are read back with real parsers: FFmpeg, srt, webvtt-py, markdown-it, python-docx."""
 
 import html
 import io
 import re
+import unicodedata
 from email.message import Message
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 import av
+import docx
 import pytest
+import srt
+import webvtt
+from docx.oxml.ns import qn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -17,7 +22,7 @@ from lastword.gateway.exports import ExportFormat, content_disposition, media_ty
 from lastword.gateway.models import Export
 
 TRAPS = [
-    *"<>&{}\\*_`[]()#~|$!-=+.:;\"'/ a1한\n\r\t\x00\x1b\x85\u2028",
+    *"<>&{}\\*_`[]()#~|$!-=+.:;\"'/ a1한\n\r\t\x00\x1b\x85\u2028\u202e\uffff",
     *["\n\n", "-->", "--", "<i>", "</i>", "<br>", "<script>", "<!--", "{\\an8}", "{y:i}", "\\N"],
     *["&amp;", "&#60;", "**", "[a](b)", "![a](b)", "<a@b.c>", "1. ", "NOTE", "WEBVTT"],
     "\n\n2\n00:00:01,000 --> 00:00:02,000\n",
@@ -70,7 +75,7 @@ MEETING = export(
 
 
 def visible(text):
-    return re.sub(r"[\s\x00\x1b\u2060]+", "", text)
+    return re.sub(r"[\s\x00\x1b\u2060\u202e\uffff]+", "", text)
 
 
 def read_cues(meeting, format):
@@ -126,6 +131,19 @@ def test_ffmpeg_reads_subtitles_to_the_millisecond(format, first_line):
         (1_250, 3_000, first_line),
         (39_723_004, 39_725_500, "감사합니다."),
     ]
+
+
+@seeded
+@given(awkward_text, awkward_text)
+def test_other_parsers_find_the_same_cues(speaker, text):
+    meeting = export(segment(0, 1500, text + "a", speaker), segment(39_723_004, 39_724_000, "끝"))
+    first, last = srt.parse(render(meeting, "srt").decode())
+    assert (first.end.total_seconds(), last.start.total_seconds()) == (1.5, 39_723.004)
+    assert (first.index, last.index, last.content) == (1, 2, "끝")
+    first, last = webvtt.from_string(render(meeting, "vtt").decode())
+    assert (first.end, last.start, last.text) == ("00:00:01.500", "11:02:03.004", "끝")
+    assert visible(first.text) == visible(text + "a")
+    assert visible(first.voice or "") == visible(speaker)
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt"])
@@ -243,3 +261,52 @@ def test_an_item_of_the_minutes_stays_text_in_markdown(text):
     page = MarkdownIt().render(render(with_minutes(item(text)), ExportFormat.MD).decode())
     [shown] = re.findall(r"<ul>\n<li>([^<]*)</li>\n</ul>", page)
     assert visible(html.unescape(shown)) == visible(f"{text} (evidence: 00:00:01)")
+
+
+def read_docx(meeting):
+    return docx.Document(io.BytesIO(render(meeting, ExportFormat.DOCX)))
+
+
+def test_docx_has_headings_lists_names_and_gaps_in_place():
+    meeting = with_minutes(
+        item("Send it.", owner="Mina"),
+        title=unicodedata.normalize("NFD", "주간 회의"),
+        speakers=[{"id": "SPEAKER_00", "name": "Mina"}],
+        gaps=[{"start_ms": 0, "end_ms": 1_000, "cause": "audio_missing"}],
+    )
+    paragraphs = read_docx(meeting).paragraphs
+    assert [(each.style.name, each.text) for each in paragraphs] == [
+        ("Title", "주간 회의"),
+        ("Heading 1", "Action items (extracts)"),
+        ("List Bullet", "Send it. (owner: Mina; evidence: 00:00:01)"),
+        ("Heading 1", "Transcript"),
+        ("Normal", "00:00:00  (Gap until 00:00:01: the audio never arrived.)"),
+        ("Normal", "00:00:01  Mina: I will."),
+    ]
+    assert [run.style.name for run in paragraphs[-1].runs[:2]] == ["Time", "Strong"]
+
+
+@pytest.mark.parametrize(
+    ("language", "font"), [("ko", "Malgun Gothic"), ("en", "Malgun Gothic"), ("ja", "Yu Gothic")]
+)
+def test_docx_names_a_font_for_the_meetings_script_in_every_style(language, font):
+    styles = read_docx(export(segment(0, 1, "a") | {"language": language})).styles.element
+    fonts = list(styles.iter(qn("w:rFonts")))
+    assert {each.get(qn("w:eastAsia")) for each in fonts} == {font}
+    assert not any(each.get(qn("w:eastAsiaTheme")) for each in fonts)
+
+
+def test_text_stays_text_in_docx():
+    text = "".join(TRAPS) + "</w:t></w:r><w:fldSimple/>"
+    document = read_docx(export(segment(0, 1, text, text), title=text))
+    title, line = (visible(paragraph.text) for paragraph in document.paragraphs)
+    assert title == visible(document.core_properties.title) == visible(text)
+    assert line == visible(f"00:00:00{text}:{text}")
+
+
+def test_json_keeps_control_characters_but_shows_none_to_a_terminal():
+    meeting = export(segment(0, 1, "\x1b[2J \x9b2J \x7f \u202e"))
+    data = render(meeting, ExportFormat.JSON)
+    assert data.isascii()
+    assert data.decode().replace("\n", "").isprintable()
+    assert Export.model_validate_json(data) == meeting

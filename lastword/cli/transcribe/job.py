@@ -39,7 +39,12 @@ class Job:
     def run(self, recording: BinaryIO) -> bool:
         """Whether all of it was transcribed. If not, a notice has said why."""
         meeting = self._transcribe(recording)
-        self._deliver(meeting)
+        try:
+            self._deliver(meeting)
+        except Problem:
+            if self.prefix:
+                self._say(f"The meeting is at {self.connection.client.link(meeting.id)}")
+            raise
         cut_short = any(notice.code == "upload_too_long" for notice in meeting.notices)
         return not (meeting.state == "failed" or cut_short)
 
