@@ -6,6 +6,7 @@ from cachetools import LRUCache
 
 from lastword.audio import Recording
 from lastword.audio.opening import open_recording
+from lastword.gateway.indexer import Indexer
 from lastword.storage import intake
 from lastword.storage.errors import Conflict
 from lastword.storage.intake import Intake
@@ -20,6 +21,7 @@ class Ingest:
         self._services = services
         self._headers: LRUCache[tuple[str, int], Recording] = LRUCache(CACHED_HEADERS)
         self._lock = threading.Lock()
+        self._indexer = Indexer(services.database)
 
     def put(self, meeting_id: str, index: int, seq: int, data: bytes) -> None:
         """Return once the chunk is durable and its event is in Kafka."""
@@ -29,13 +31,13 @@ class Ingest:
         with self._lock:
             cached = self._headers.get((meeting_id, index))
         if cached:
-            run.accept(seq, data, cached.place)
+            run.accept(seq, data, cached.place, self._indexer.add)
             return
 
         recording = self._stored_header(run.run)
         if recording is None and seq == 0:
             recording = Recording.open(run.run.mime_type, data)
-        run.accept(seq, data, recording.place if recording else None)
+        run.accept(seq, data, recording.place if recording else None, self._indexer.add)
         # Looking again after storing means that of a chunk and its header, racing each other,
         # at least one sees both.
         if recording := self._stored_header(run.run):

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
 
 from lastword.schemas.events import ChunkStored, StoredRun
@@ -53,20 +55,43 @@ class Chunk:
 
 _ROWS = TypeAdapter(list[Chunk])
 _IN_RUN = "FROM chunks WHERE meeting_id = %(meeting_id)s AND run = %(run)s"
+_GIVEN = "jsonb_populate_recordset(NULL::chunks, %s) given"
+_EXTENDED_RUNS = """
+    UPDATE runs SET highest_seq = greatest(highest_seq, seq),
+                    duration_ms = greatest(duration_ms, end_ms)
+    FROM (SELECT meeting_id, run, max(seq) AS seq, max(end_ms) AS end_ms
+          FROM saved GROUP BY meeting_id, run) furthest
+    WHERE runs.meeting_id = furthest.meeting_id AND runs.run = furthest.run"""
+
+
+def add(db: Connection, new: Iterable[Chunk]) -> set[Chunk]:
+    """Index chunks, each under its meeting's lock, and return those that it could.
+
+    It waits for no meeting, and leaves out a chunk whose number is taken or whose meeting is
+    locked, sealed or gone.
+    """
+    query = f"""
+        WITH saved AS (
+            INSERT INTO chunks
+            SELECT given.* FROM {_GIVEN}, LATERAL (
+                SELECT FROM meetings WHERE id = given.meeting_id AND NOT sealed
+                FOR NO KEY UPDATE SKIP LOCKED) unsealed
+            ON CONFLICT DO NOTHING RETURNING *),
+        extended AS ({_EXTENDED_RUNS})
+        TABLE saved"""
+    return {Chunk(*row) for row in db.execute(query, [Jsonb([*map(vars, new)])])}
 
 
 def save(db: Connection, chunk: Chunk) -> None:
-    db.execute(
-        """WITH saved AS (
-               INSERT INTO chunks VALUES (%(meeting_id)s, %(run)s, %(seq)s, %(checksum)s,
-                                          %(examined)s, %(start_ms)s, %(end_ms)s)
-               ON CONFLICT (meeting_id, run, seq) DO UPDATE
-               SET examined = %(examined)s, start_ms = %(start_ms)s, end_ms = %(end_ms)s)
-           UPDATE runs SET highest_seq = greatest(highest_seq, %(seq)s),
-                           duration_ms = greatest(duration_ms, %(end_ms)s)
-           WHERE meeting_id = %(meeting_id)s AND run = %(run)s""",
-        vars(chunk),
-    )
+    """For a caller that holds the meeting's lock."""
+    query = f"""
+        WITH saved AS (
+            INSERT INTO chunks SELECT * FROM {_GIVEN}
+            ON CONFLICT (meeting_id, run, seq) DO UPDATE SET (examined, start_ms, end_ms) =
+                (excluded.examined, excluded.start_ms, excluded.end_ms)
+            RETURNING *)
+        {_EXTENDED_RUNS}"""
+    db.execute(query, [Jsonb([vars(chunk)])])
 
 
 def find(db: Connection, meeting_id: str, run: int, seq: int) -> Chunk | None:
@@ -98,8 +123,9 @@ def covering(
     where = f"""
         seq >= coalesce((SELECT seq {_IN_RUN} AND start_ms <= %(start_ms)s
                          ORDER BY start_ms DESC LIMIT 1), 0)
-        AND seq <= least(seq, %(through_seq)s, (SELECT seq {_IN_RUN} AND start_ms >= %(end_ms)s
-                                                ORDER BY start_ms LIMIT 1))
+        AND seq <= least((SELECT max(seq) {_IN_RUN}), %(through_seq)s,
+                         (SELECT seq {_IN_RUN} AND start_ms >= %(end_ms)s
+                          ORDER BY start_ms LIMIT 1))
         ORDER BY seq"""
     bounds = {"start_ms": start_ms, "end_ms": end_ms, "through_seq": through_seq}
     return _select(db, meeting_id, run, where, **bounds)

@@ -1,5 +1,7 @@
 """Connections to PostgreSQL, and its migrations."""
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 POOL_TIMEOUT_S = 3
 CHECK_TIMEOUT_S = 2
 QUERY_TIMEOUT_S = 60
+TRUSTED_S = 0.25  # A connection that answered this recently is not tested again.
 
 
 class QueryError(Exception):
@@ -29,15 +32,18 @@ class Connection(psycopg.Connection[Any]):
     """Gives up on a server that has frozen, which no TCP or server-side timeout would notice."""
 
     patience_s: float | None = QUERY_TIMEOUT_S
+    answered_at = -math.inf
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
-            return super().wait(gen, interval, self.patience_s if timeout is None else timeout)
+            answer = super().wait(gen, interval, self.patience_s if timeout is None else timeout)
         except psycopg.Error:
             if self.pgconn.transaction_status != TransactionStatus.ACTIVE:
                 raise
             self.pgconn.finish()
             raise psycopg.OperationalError("PostgreSQL does not answer") from None
+        self.answered_at = time.monotonic()
+        return answer
 
 
 class Database:
@@ -81,8 +87,8 @@ class Database:
             yield db
 
     def check(self) -> None:
-        with self.transaction():
-            pass
+        with self.statements() as db:
+            _ping(db)
 
     def migrate(self) -> None:
         """Apply the numbered files that have not been applied, all or none."""
@@ -104,10 +110,16 @@ class Database:
         self._pool.close(timeout=1)
 
     def _check(self, connection: Connection) -> None:
-        connection.patience_s = CHECK_TIMEOUT_S
+        connection.patience_s = QUERY_TIMEOUT_S
         try:
-            connection.execute("")
+            if time.monotonic() - connection.answered_at > TRUSTED_S:
+                _ping(connection)
         except psycopg.Error:
             self._pool.drain()  # The others are dead too, and the pool would sleep between them.
             raise
-        connection.patience_s = QUERY_TIMEOUT_S
+
+
+def _ping(connection: Connection) -> None:
+    connection.patience_s = CHECK_TIMEOUT_S
+    connection.execute("")
+    connection.patience_s = QUERY_TIMEOUT_S

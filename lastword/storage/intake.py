@@ -5,15 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from lastword.storage import chunks, meetings, outbox, runs
+from pydantic import TypeAdapter
+
+from lastword.storage import chunks, meetings, outbox
 from lastword.storage.chunks import Chunk
 from lastword.storage.errors import Conflict, NotFound, TooLate
 from lastword.storage.objects import Missing
+from lastword.storage.rows import fetch
 from lastword.storage.runs import RunRow
 from lastword.storage.services import Services
 
 # Finds a chunk's start and end in its run, from its packets' timestamps.
 Place = Callable[[bytes], tuple[int, int] | None]
+
+# Tries `chunks.add`, along with other meetings' chunks.
+Add = Callable[[Chunk], bool]
 
 # A header is in the first few chunks, or lost.
 OPENING_CHUNKS = 16
@@ -24,33 +30,52 @@ class TooLong(Exception):
 
 
 @dataclass(frozen=True)
+class ReceivingRun(RunRow):
+    sealed: bool
+    others_ms: int  # The audio in the meeting's other runs.
+    behind: bool  # Some of the meeting's events are still in the outbox.
+
+
+_RECEIVING = TypeAdapter(list[ReceivingRun])
+
+
+@dataclass(frozen=True)
 class Intake:
     services: Services
-    run: RunRow
-    room_ms: int  # How long this run may get before the meeting is at its limit.
+    run: ReceivingRun
 
     @classmethod
     def of(cls, services: Services, meeting_id: str, index: int) -> "Intake":
-        with services.database.transaction() as db:
-            run = runs.get(db, meeting_id, index)
-            others_ms = runs.audio_ms(db, meeting_id) - run.duration_ms
-        return cls(services, run, round(services.settings.max_meeting_s * 1000) - others_ms)
+        query = """
+            SELECT r.*, m.sealed, EXISTS (SELECT FROM outbox WHERE meeting_id = m.id) AS behind,
+                   (SELECT sum(duration_ms) FROM runs WHERE meeting_id = m.id)::bigint
+                       - r.duration_ms AS others_ms
+            FROM meetings m JOIN runs r ON r.meeting_id = m.id WHERE m.id = %s AND r.run = %s"""
+        with services.database.statements() as db:
+            for run in fetch(db, _RECEIVING, query, [meeting_id, index]):
+                return cls(services, run)
+        raise NotFound(f"The meeting has no run {index}.")
 
-    def accept(self, seq: int, data: bytes, place: Place | None) -> None:
+    @property
+    def room_ms(self) -> int:
+        """How long this run may get before the meeting is at its limit."""
+        return round(self.services.settings.max_meeting_s * 1000) - self.run.others_ms
+
+    def accept(self, seq: int, data: bytes, place: Place | None, add: Add | None = None) -> None:
         """Return once the chunk is durable and its event is in Kafka."""
         chunk = Chunk.of(self.run.meeting_id, self.run.run, seq, data)
-        with self.services.database.transaction() as db:
-            sealed = meetings.get(db, chunk.meeting_id).sealed
-            stored = chunks.find(db, chunk.meeting_id, chunk.run, seq)
-            behind = outbox.is_waiting(db, chunk.meeting_id)
-        if stored is None and not sealed:
-            stored = self._store(self._placed(chunk, data, place) if place else chunk, data)
+        stored = None
+        if seq <= self.run.highest_seq:
+            with self.services.database.statements() as db:
+                stored = chunks.find(db, chunk.meeting_id, chunk.run, seq)
+        if stored is None and not self.run.sealed:
+            stored = self._store(self._placed(chunk, data, place) if place else chunk, data, add)
 
         if stored is None:
             raise TooLate("The meeting no longer takes audio, so this chunk was not transcribed.")
         if stored.checksum != chunk.checksum:
             raise Conflict(f"Chunk {seq} was already stored with other bytes.")
-        if behind:  # A chunk must not overtake the opening of its run.
+        if self.run.behind:  # A chunk must not overtake the opening of its run.
             outbox.flush(self.services, chunk.meeting_id)
         self.services.bus.publish(stored.event)
 
@@ -68,7 +93,7 @@ class Intake:
                 chunks.save(db, chunk)
         return list(waiting.values())
 
-    def _store(self, chunk: Chunk, data: bytes) -> Chunk | None:
+    def _store(self, chunk: Chunk, data: bytes, add: Add | None) -> Chunk | None:
         """The chunk that now stands under this number, if any does.
 
         The seal is checked after the write, under the lock that sealing takes. So whatever is
@@ -76,6 +101,8 @@ class Intake:
         """
         store = self.services.store
         store.put(chunk.key, data)
+        if add and add(chunk):
+            return chunk
         try:
             with self.services.database.transaction() as db:
                 meeting = meetings.lock(db, chunk.meeting_id)

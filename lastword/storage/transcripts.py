@@ -13,6 +13,8 @@ from lastword.storage.errors import NotFound
 from lastword.storage.rows import fetch
 from lastword.storage.segments import TimedSegment
 
+RECENT_LINES = 300  # About half an hour of speech.
+
 
 @dataclass(frozen=True)
 class GapRow:
@@ -64,12 +66,14 @@ def is_stored(db: Connection, job: TranscribeWindow) -> bool:
 
 
 def spoken_before(db: Connection, job: TranscribeWindow) -> dict[str, int]:
-    """Milliseconds of speech in each language, in the meeting's earlier windows."""
+    """Milliseconds of speech in each language, in the latest lines before this window."""
     rows = db.execute(
-        """SELECT language, sum(end_ms - start_ms)::bigint FROM segments
-           WHERE meeting_id = %(meeting_id)s AND (run, window_no) < (%(run)s, %(window)s)
+        """SELECT language, sum(end_ms - start_ms)::bigint FROM (
+               SELECT language, start_ms, end_ms FROM segments
+               WHERE meeting_id = %(meeting_id)s AND (run, window_no) < (%(run)s, %(window)s)
+               ORDER BY run DESC, window_no DESC FETCH FIRST (%(lines)s) ROWS WITH TIES) latest
            GROUP BY language ORDER BY language""",
-        vars(job),
+        {**vars(job), "lines": RECENT_LINES},
     )
     return dict(rows.fetchall())
 

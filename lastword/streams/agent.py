@@ -37,6 +37,10 @@ log = logging.getLogger(__name__)
 
 BATCH = 200
 TICK_S = 0.25
+# A transaction costs the broker five writes to its disk, whatever it holds. Nothing waits for the
+# changelog but a rebalance, and a crash repeats the events that it had yet to take in.
+CHANGELOG_REST_S = 0.5
+UNACKNOWLEDGED = 5_000
 SEND_TIMEOUT_S = 30
 
 
@@ -48,7 +52,7 @@ class MeetingAgent:
         self._policies = PolicyRecord(self._policy)
         self._alarms = Alarms()
         self._inbox: asyncio.Queue[EventT[bytes]] = asyncio.Queue(BATCH)
-        self._decided: asyncio.Queue[EventT[bytes]] = asyncio.Queue(BATCH)
+        self._decided: asyncio.Queue[EventT[bytes]] = asyncio.Queue(UNACKNOWLEDGED)
         self._table = MeetingTable(app, self._prefix + Topic.TABLE)
         app.tables.add(self._table)
 
@@ -81,6 +85,7 @@ class MeetingAgent:
             await self._table.flush()
             for event in batch:
                 event.ack()
+            await asyncio.sleep(CHANGELOG_REST_S)
 
     async def _apply(self, batch: list[Delivery]) -> None:
         changed: dict[str, Meeting] = {}

@@ -164,7 +164,7 @@ class FolderWriter:
         for _ in range(RACE_ROUNDS):
             self._store.check()
             with suppress(FileNotFoundError):  # Somebody pruned a folder that was still empty.
-                for folder in reversed(self._folders):
+                for folder in [] if self._path.parent.is_dir() else reversed(self._folders):
                     with suppress(FileExistsError):
                         folder.mkdir(PRIVATE)
                 return tempfile.mkstemp(prefix=".", suffix=".part", dir=self._path.parent)
@@ -185,11 +185,13 @@ class FolderWriter:
             os.fsync(self._file.fileno())
             self._file.close()
             with self._store.missing(self._key):
+                # The first file makes its folder durable before it shows, so later ones need not.
+                if not holds_an_object(self._path.parent):
+                    for folder in self._folders:
+                        sync_folder(folder.parent)
                 self._temporary.replace(self._path)
             self._temporary = None
-            # All of them: another writer may have made a folder and not synced it yet.
-            for folder in [*self._folders, self._store.root]:
-                sync_folder(folder)
+            sync_folder(self._path.parent)
         self._store.check()
 
     def abort(self) -> None:
@@ -216,6 +218,11 @@ def outages(root: Path) -> Iterator[None]:
 
 def busy(root: Path) -> Unavailable:
     return Unavailable(Service.OBJECT_STORE, f"Writing and deleting keep colliding in {root}.")
+
+
+def holds_an_object(folder: Path) -> bool:
+    with os.scandir(folder) as entries:
+        return any(entry.is_file() and not entry.name.startswith(".") for entry in entries)
 
 
 def sync_folder(folder: Path) -> None:
