@@ -24,7 +24,7 @@ KEPT_CAPTIONS = 300  # Over 10 minutes of speech, should windows not be replacin
 
 
 class News(StrEnum):
-    """PostgreSQL's channels. A notification carries a meeting's id and nothing else."""
+    """PostgreSQL's channels. A notification carries only a meeting's id, or a person's."""
 
     CHANGED = "changed"
     CAPTIONS = "captions"
@@ -36,21 +36,29 @@ class Caption:
     start_ms: int
     end_ms: int
     text: str
+    words: tuple[tuple[int, int, str], ...] = ()
+    """If given, a window that ends inside the caption leaves the later ones in place."""
 
 
 @dataclass(frozen=True)
-class Turn:
-    """One worker's go at a meeting's latest run. Positions are relative to that run."""
+class Place:
+    """How a meeting's run stood when a worker looked. Positions are relative to that run."""
 
     meeting_id: str
     turn: int
-    language: str | None
-    spoken: dict[str, int]
     run: int
-    open_ms: int
-    heard_ms: int
     end_ms: int
     """The end of the audio that has arrived."""
+
+
+@dataclass(frozen=True)
+class Turn(Place):
+    """One worker's go at a meeting's latest run."""
+
+    language: str | None
+    spoken: dict[str, int]
+    open_ms: int
+    heard_ms: int
     rest: tuple[int, int] | None
     """What is left of a caption whose first words a window has replaced."""
     cut_off: str | None
@@ -159,9 +167,9 @@ def take_turn(db: Connection) -> Turn | None:
     return next(iter(fetch(db, _TURNS, query, [TURN_FOR])), None)
 
 
-def finish_turn(db: Connection, turn: Turn, result: TurnResult) -> None:
-    """The result is dropped if a window, another worker or an erasure has overtaken the turn."""
-    db.execute(
+def finish_turn(db: Connection, turn: Place, result: TurnResult) -> bool:
+    """False, and nothing is kept, if a window, another worker or an erasure has overtaken it."""
+    kept = db.execute(
         """WITH mine AS (
                UPDATE caption_streams
                SET run = %(run)s, open_ms = %(open_ms)s, heard_ms = %(end_ms)s,
@@ -178,10 +186,10 @@ def finish_turn(db: Connection, turn: Turn, result: TurnResult) -> None:
            added AS (
                INSERT INTO captions
                SELECT meeting_id, new.* FROM mine, jsonb_to_recordset(%(captions)s)
-                   AS new (run integer, start_ms bigint, end_ms bigint, text text)
+                   AS new (run integer, start_ms bigint, end_ms bigint, text text, words jsonb)
                RETURNING 1)
-           SELECT pg_notify('captions', meeting_id) FROM mine
-           WHERE EXISTS (TABLE dropped) OR EXISTS (TABLE added)""",
+           SELECT CASE WHEN EXISTS (TABLE dropped) OR EXISTS (TABLE added)
+                       THEN pg_notify('captions', meeting_id) END FROM mine""",
         {
             **vars(turn),
             **vars(result),
@@ -190,3 +198,4 @@ def finish_turn(db: Connection, turn: Turn, result: TurnResult) -> None:
             "kept": KEPT_CAPTIONS,
         },
     )
+    return bool(kept.rowcount)

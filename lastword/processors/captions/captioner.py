@@ -1,12 +1,16 @@
-"""One turn: from a meeting's newest audio to its captions."""
+"""The local source. One turn: from a meeting's newest audio to its captions."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lastword.processors import clips
 from lastword.processors.captions.quick import INPUT_MS, QuickNetwork
 from lastword.processors.captions.utterance import Hearing, hear
 from lastword.processors.speech.phrases import PAD_MS
+from lastword.storage import live
+from lastword.storage.database import Connection
+from lastword.storage.errors import NotFound, Unavailable
 from lastword.storage.live import Caption, Turn, TurnResult
 from lastword.storage.services import Services
 
@@ -17,8 +21,22 @@ MAX_AUDIO_MS = INPUT_MS - 1000  # Whisper drops a word that touches its input's 
 class Captioner:
     services: Services
     network: QuickNetwork
+    report: Callable[[str], None]
 
-    def __call__(self, turn: Turn) -> TurnResult:
+    def step(self, db: Connection) -> bool:
+        if (turn := live.take_turn(db)) is None:
+            return False
+        result = TurnResult(turn.end_ms, [], turn.end_ms, turn.spoken)  # Should it fail: skip it.
+        try:
+            result = self._caption(turn)
+        except (NotFound, Unavailable):
+            pass
+        except Exception as error:  # Its message could hold words.
+            self.report(f"Some audio got no captions ({type(error).__name__}).")
+        live.finish_turn(db, turn, result)
+        return True
+
+    def _caption(self, turn: Turn) -> TurnResult:
         from_ms = turn.open_ms
         if turn.end_ms - from_ms > MAX_AUDIO_MS:
             # Behind. The open caption stays as it is, and whatever else does not fit is skipped.

@@ -6,16 +6,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from lastword.processors.captions.model import caption_settings, explained
 from lastword.schemas.settings import Settings
 from lastword.storage import live
 from lastword.storage.database import Connection
-from lastword.storage.errors import NotFound, Unavailable
-from lastword.storage.live import Turn, TurnResult
+from lastword.storage.errors import Unavailable
 from lastword.storage.services import Services, connect
 
 log = logging.getLogger(__name__)
@@ -51,53 +50,56 @@ def _step_aside() -> None:
             Path("/proc/self/autogroup").write_text(str(LOWEST_PRIORITY))
 
 
+class Source(Protocol):
+    def step(self, db: Connection) -> bool:
+        """Takes up one watched meeting that has audio with no captions. False if there is none."""
+
+
 class CaptionWorker:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._captioner: Callable[[Turn], TurnResult] | None = None
+        self._source: Source | None = None
         self._load_at_s = self._watched_at_s = 0.0
         self._reported: set[str] = set()
 
     def run(self, stop: threading.Event) -> None:
-        """Until `stop`, or until the model is loaded and has long had no watcher."""
+        """Until `stop`, or until the source is loaded and has long had no watcher."""
         while not stop.is_set():
             with suppress(Unavailable), live.session(self._services.settings) as db:
-                while not stop.wait(self._step(db)):
-                    if self._captioner and time.monotonic() > self._watched_at_s + UNLOAD_AFTER_S:
+                while not stop.wait(self._step(db, stop)):
+                    if self._source and time.monotonic() > self._watched_at_s + UNLOAD_AFTER_S:
                         return
             stop.wait(IDLE_POLL_S)
 
-    def _step(self, db: Connection) -> float:
+    def _step(self, db: Connection, stop: threading.Event) -> float:
         """Returns how long to rest."""
-        if not live.is_anyone_watching(db) or (captioner := self._loaded()) is None:
+        if not live.is_anyone_watching(db):
+            return IDLE_POLL_S
+        self._source = self._source or self._load(stop)
+        if self._source is None:
             return IDLE_POLL_S
         self._watched_at_s = time.monotonic()
-        if (turn := live.take_turn(db)) is None:
-            return WATCHED_POLL_S
-        result = TurnResult(turn.end_ms, [], turn.end_ms, turn.spoken)  # Should it fail: skip it.
-        try:
-            result = captioner(turn)
-        except (NotFound, Unavailable):
-            pass
-        except Exception as error:  # Its message could hold words.
-            self._report_once(f"Some audio got no captions ({type(error).__name__}).")
-        live.finish_turn(db, turn, result)
-        return 0
+        return 0 if self._source.step(db) else WATCHED_POLL_S
 
-    def _loaded(self) -> Callable[[Turn], TurnResult] | None:
-        if self._captioner is None and time.monotonic() >= self._load_at_s:
-            # Most of this process's memory, which an installation that nobody watches is spared.
+    def _load(self, stop: threading.Event) -> Source | None:
+        """Most of this process's memory, which an installation that nobody watches is spared."""
+        settings = self._services.settings
+        if settings.soniox_key:
+            from lastword.processors.captions.streaming import Streams
+
+            return Streams(self._services, stop, self._report_once)
+        if time.monotonic() >= self._load_at_s:
             from lastword.processors.captions.captioner import Captioner
             from lastword.processors.captions.quick import QuickNetwork
             from lastword.processors.speech.models import ModelError
 
             try:
-                network = QuickNetwork(caption_settings(self._services.settings))
-                self._captioner = Captioner(self._services, network)
+                network = QuickNetwork(caption_settings(settings))
+                return Captioner(self._services, network, self._report_once)
             except ModelError as error:
                 self._load_at_s = time.monotonic() + LOAD_RETRY_S
                 self._report_once(f"There are no captions. {explained(error)}")
-        return self._captioner
+        return None
 
     def _report_once(self, problem: str) -> None:
         if problem not in self._reported:

@@ -12,6 +12,7 @@ from lastword.processors.speech.drafts import Draft, heard, make_drafts
 from lastword.processors.speech.outside_server import Rejected, Server
 from lastword.processors.speech.phrases import Pack, find_phrases, offsets_ms, pack
 from lastword.processors.speech.recogniser import Heard, Recogniser
+from lastword.processors.speech.terms import first_terms
 from lastword.processors.speech.timing import sounds
 from lastword.schemas.settings import Settings
 from lastword.schemas.vocabulary import Service
@@ -150,7 +151,5 @@ def _improves(redone: Sequence[Draft], earlier: Sequence[Draft]) -> bool:
 
 
 def _prompt(terms: Sequence[str]) -> dict[str, Any]:
-    """As many terms as fit."""
-    text = ", ".join([*terms, ""]).encode()[:PROMPT_BYTES].decode(errors="ignore")
-    whole_terms = text.rpartition(", ")[0]
-    return {"prompt": f"{whole_terms}."} if whole_terms else {}
+    fitting = first_terms(terms, PROMPT_BYTES)
+    return {"prompt": f"{', '.join(fitting)}."} if fitting else {}
