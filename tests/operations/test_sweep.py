@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lastword.processors.sweep import sweep
+from lastword.schemas.events import now_ms
 from lastword.schemas.vocabulary import Service
 from lastword.storage import meetings, runs, tallies
 from lastword.storage.errors import Unavailable
@@ -63,6 +64,21 @@ def test_audio_goes_only_when_postgresql_says_released_or_erased(services):
     services.store.purge(f"{unknown}/")
     sweep(services, NEVER)
     assert ask(services, tallies.strays) == {}
+
+
+@pytest.mark.parametrize("store", ["folder"], indirect=True)
+def test_kept_audio_is_left_alone_until_its_time_is_up(services):
+    def keep(for_s):
+        until = "jsonb_build_object('audio_kept_until_ms', %s::bigint)"
+        statement = f"UPDATE meetings SET status = {until}, ended_at = now() - interval '3 days'"
+        ask(services, lambda db: db.execute(statement, [now_ms() + for_s * 1000]))
+        sweep(services, NEVER)
+        return len(services.store.keys("")), round(ask(services, tallies.oldest_audio_s, 1) / 600)
+
+    services.store.put(f"{meeting(services, meetings.trim)}/0/000000-abc", b"audio")
+    services.store.put(f"{meeting(services, meetings.seal)}/0/000000-abc", b"still needed")
+    assert keep(for_s=600) == (2, 0)
+    assert keep(for_s=-600) == (1, 1)
 
 
 def test_unfinished_writes_and_old_versions_are_swept_up(services):
