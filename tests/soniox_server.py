@@ -95,12 +95,19 @@ class SonioxServer:
         return {"soniox_key": KEY, "soniox_url": f"ws://127.0.0.1:{port}/transcribe-websocket"}
 
     def __enter__(self):
-        self._server = serve(self._serve, "127.0.0.1", 0)
+        self._server = serve(self._serve, "127.0.0.1", 0, process_request=self._redirect)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self._server.shutdown()
+
+    def _redirect(self, socket, request):
+        if request.path.endswith("/moved"):
+            response = socket.respond(307, "")
+            response.headers["Location"] = self.settings["soniox_url"]
+            return response
+        return None
 
     def _serve(self, socket):
         stream = Stream(json.loads(socket.recv()))

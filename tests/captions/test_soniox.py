@@ -181,6 +181,13 @@ def test_the_check_names_the_setting_at_fault():
         assert soniox.problem(Settings(**server.settings)) is None
 
 
+def test_a_redirect_is_not_followed():
+    with SonioxServer() as server:
+        moved = server.settings | {"soniox_url": server.settings["soniox_url"] + "/moved"}
+        assert "cannot be reached" in soniox.problem(Settings(**moved))
+        assert server.streams == []
+
+
 def test_users_are_told_what_leaves_and_no_secret(stack):
     assert stack.api.get("/api/outside").json()["destinations"] == [
         {"purpose": "transcription", "data": ["audio", "vocabulary"], "host": "127.0.0.2"},

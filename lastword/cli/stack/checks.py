@@ -3,41 +3,27 @@
 import difflib
 import os
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-from urllib.parse import urlsplit
 
 import httpx
 from pydantic import SecretStr
 
 from lastword.cli.settings_errors import settings_problems, variable
-from lastword.cli.stack import programs
+from lastword.cli.stack import outside_checks, programs
 from lastword.cli.stack.errors import StackError
+from lastword.cli.stack.findings import Finding, Findings
 from lastword.cli.stack.folder import DataFolder
 from lastword.cli.stack.jars import missing_jars, pinned_jars
 from lastword.cli.stack.ports import Ports
 from lastword.cli.stack.postgres import data_version
 from lastword.cli.stack.services import unusable_services
 from lastword.cli.stack.unprivileged import account_for
-from lastword.processors.minutes import BadAnswer, ModelFailure
 from lastword.processors.speakers.models import SpeakerModelError
 from lastword.processors.speech.device import cuda_is_usable
 from lastword.processors.speech.models import FIX, cached_model, model_name
 from lastword.schemas.settings import Settings
 
 MIN_FREE_BYTES = 2 * 1024**3
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Literal["ok", "note", "wrong"]
-    subject: str
-    text: str
-
-
-Findings = Iterator[Finding]
 
 
 def examine() -> Findings:
@@ -62,10 +48,12 @@ def examine() -> Findings:
         yield _jars(settings)
     if not settings.database_url:
         yield _postgres(settings)
-    yield from _device(settings)
-    yield _model(settings)
-    yield _speakers(settings)
-    yield _minutes(settings)
+    if not settings.stt_url:
+        yield from _device(settings)
+        yield _model(settings)
+    if settings.diarizer != "pyannoteai":
+        yield _speakers(settings)
+    yield from outside_checks.examine(settings)
     yield from _local_stack(settings)
     if settings.url:
         yield _server("Server", settings.url, settings.token, "Check LASTWORD_URL.")
@@ -156,26 +144,6 @@ def _speakers(settings: Settings) -> Finding:
     except SpeakerModelError as error:
         return Finding("wrong", "Speakers", str(error))
     return Finding("ok", "Speakers", f"the {settings.diarizer} diarizer loads its models")
-
-
-def _minutes(settings: Settings) -> Finding:
-    if settings.llm_url is None:
-        return Finding("ok", "Minutes", "extracts, made on this machine (no LASTWORD_LLM_URL)")
-    from lastword.processors.minutes.model.chat import connect
-
-    sent = f"Transcripts are sent to {urlsplit(settings.llm_url).hostname}"
-    try:
-        with connect(settings, lambda: None) as chat:
-            try:
-                chat.check()
-            except BadAnswer as failure:
-                if not settings.llm_model:
-                    raise
-                # A server may chat and yet keep its list to itself.
-                return Finding("note", "Minutes", f"{sent}, which lists no models. {failure.hint}")
-    except ModelFailure as failure:
-        return Finding("wrong", "Minutes", failure.hint)
-    return Finding("note", "Minutes", f"{sent}, which answers.")
 
 
 def _local_stack(settings: Settings) -> Findings:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from pydantic import BaseModel, ValidationError
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import ClientConnection, reconnect
 
 from lastword.audio.pcm import as_pcm
 from lastword.audio.terms import RATE, Samples
@@ -62,6 +62,12 @@ class Response(BaseModel):
     error_message: str | None = None
 
 
+class _Connector(reconnect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """Follows none: the audio goes to the configured host alone."""
+        return exc
+
+
 class Session:
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
@@ -108,7 +114,7 @@ def session(settings: Settings, language: str | None, terms: Sequence[str]) -> I
         "context": terms and {"terms": first_terms(terms, CONTEXT_BYTES)},
     }
     try:
-        with connect(
+        with _Connector(
             str(settings.soniox_url),
             additional_headers={
                 "Authorization": f"Bearer {settings.soniox_key.get_secret_value()}"
