@@ -83,6 +83,7 @@ def log_to_stderr(role: str, secrets: Iterable[str] = ()) -> None:
     handler.addFilter(is_news)
     handler.setFormatter(JsonLines(role, secrets))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # A webhook's path may be a secret.
     logging.captureWarnings(True)
     # Python's own hooks would print the exception's message.
     sys.excepthook = lambda _, error, __: log.critical("the process failed", exc_info=error)
