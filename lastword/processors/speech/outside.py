@@ -1,6 +1,7 @@
 """The recogniser that is another server: sent only speech, and checked like the local one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from lastword.processors.speech.phrases import Pack, find_phrases, offsets_ms, p
 from lastword.processors.speech.recogniser import Heard, Recogniser
 from lastword.processors.speech.terms import first_terms
 from lastword.processors.speech.timing import sounds
+from lastword.processors.speech.vocabulary import corrects, misheard
 from lastword.schemas.settings import Settings
 from lastword.schemas.vocabulary import Service
 from lastword.storage.errors import Unavailable
@@ -25,6 +27,7 @@ SHORT_MS = 2000  # From less audio, a model guesses almost any language.
 DEAF_MS = 10_000  # No word for this much clear speech is the server's fault, not the speaker's.
 PROMPT_BYTES = 448  # Whisper reads 224 tokens of a prompt, and Groq refuses more.
 LAST_TEMPERATURE = 0.4
+WORD_CHANCE = 0.6  # Few servers say how sure they are of each word.
 
 
 class NothingHeard(Exception):
@@ -90,7 +93,9 @@ class _Window:
         vocabulary: Sequence[str],
     ) -> None:
         self._server, self._link, self._activity = server, link, activity
-        self._language, self._vocabulary = language, vocabulary
+        self._language = language
+        self._prompted = first_terms(vocabulary, PROMPT_BYTES)
+        self._other_terms = vocabulary[len(self._prompted) :]
         self._usual_language = max(spoken, key=spoken.__getitem__, default=None)
         # A server takes each request to be in one language.
         self._by_turns = not server.gives_times or (not language and len(spoken) > 1)
@@ -109,16 +114,25 @@ class _Window:
 
         if has_turns and self._by_turns:
             return in_halves()
-        whole = self._drafts(phrases, _prompt(self._vocabulary))
+        whole = self._drafts(phrases, _prompt(self._prompted))
         if has_turns and self._by_turns:  # That reply had no times.
             return in_halves()
         if at and any(draft.suspect for draft in whole):
-            halves = in_halves()
-            return halves if _improves(halves, whole) else whole
-        if whole[0].wrong:  # Greedy decoding loops, and a prompt can make a model skip.
+            if _improves(halves := in_halves(), whole):
+                return halves
+        elif whole[0].wrong:  # Greedy decoding loops, and a prompt can make a model skip.
             again = self._drafts(phrases, {"temperature": LAST_TEMPERATURE})
-            return again if again[0].improves_on(whole[0]) else whole
-        return whole
+            whole = again if again[0].improves_on(whole[0]) else whole
+        return self._reminded(phrases, whole)
+
+    def _reminded(self, phrases: Pack, drafts: list[Draft]) -> list[Draft]:
+        """Asks again if it may have misheard a term for which the prompt had no room."""
+        guesses = [replace(it, chance=WORD_CHANCE) for draft in drafts for it in draft.guesses]
+        if not (terms := misheard(self._other_terms, guesses)):
+            return drafts
+        again = self._drafts(phrases, _prompt([*terms, *self._prompted]))
+        corrected = any(corrects(new, old, terms) for new, old in zip(again, drafts, strict=True))
+        return again if corrected and _is_no_worse(again, drafts) else drafts
 
     def _drafts(self, phrases: Pack, hints: dict[str, Any]) -> list[Draft]:
         short = offsets_ms(phrases)[-1] < SHORT_MS
@@ -140,14 +154,19 @@ class _Window:
 
 def _improves(redone: Sequence[Draft], earlier: Sequence[Draft]) -> bool:
     """The earlier try had more context, so it stands unless this one is plainly better."""
+    return _is_no_worse(redone, earlier) and _faults(redone) < _faults(earlier)
 
-    def faults(drafts: Sequence[Draft]) -> tuple[int, int]:
-        return sum(d.repeats for d in drafts), sum(d.missed_ms for d in drafts if d.suspect)
 
-    def said(drafts: Sequence[Draft]) -> int:
-        return sum(sounds(guess.text) for d in drafts if not d.repeats for guess in d.guesses)
+def _is_no_worse(redone: Sequence[Draft], earlier: Sequence[Draft]) -> bool:
+    return _faults(redone) <= _faults(earlier) and _said(redone) >= 0.9 * _said(earlier)
 
-    return faults(redone) < faults(earlier) and said(redone) >= 0.9 * said(earlier)
+
+def _faults(drafts: Sequence[Draft]) -> tuple[int, int]:
+    return sum(it.repeats for it in drafts), sum(it.missed_ms for it in drafts if it.suspect)
+
+
+def _said(drafts: Sequence[Draft]) -> int:
+    return sum(sounds(guess.text) for it in drafts if not it.repeats for guess in it.guesses)
 
 
 def _prompt(terms: Sequence[str]) -> dict[str, Any]:

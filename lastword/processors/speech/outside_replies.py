@@ -6,7 +6,7 @@ Whatever is timed only says where the text's letters lie.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -48,7 +48,7 @@ class Reply(BaseModel):
     @property
     def is_timed(self) -> bool:
         """Whether it says more of where its words lie than that they are somewhere."""
-        return len(self._pieces()) > 1 or len(list(_words(self.text))) < 2
+        return len(self._pieces()) > 1 or len(_words(self.text)) < 2
 
     def spoken_language(self) -> str | None:
         names = [self.language or "", *(each.code for each in self.languages or [])]
@@ -57,7 +57,7 @@ class Reply(BaseModel):
 
     def decoding(self, voice: NDArray[np.float32]) -> Decoding:
         """`voice` is the chance of speech in each frame of the audio that was sent."""
-        words = list(_words(self.text))
+        words = _words(self.text)
         if not words:
             return Decoding([], finished=True, no_speech=1)
         starts, ends = _letter_times(self._pieces(), voice)
@@ -86,17 +86,19 @@ class Reply(BaseModel):
         return [_Piece(text=self.text)]
 
 
-def _words(text: str) -> Iterator[str]:
+def _words(text: str) -> list[str]:
     """Each with its leading space and its punctuation. In an unspaced script, each letter."""
-    word = ""
+    words = [""]
     for part in re.findall(r" ?\S", " " + " ".join(_NOT_SPEECH.sub("", text).split())):
-        starts = part[0] == " " or (part.isalnum() and UNSPACED.search(word[-1] + part))
-        if starts and any(map(str.isalnum, word)):
-            yield word
-            word = ""
-        word += part
-    if any(map(str.isalnum, word)):
-        yield word
+        spaced = part[0] == " " and part[1] not in "?!:;"  # French puts a space before these.
+        starts = spaced or (part.isalnum() and UNSPACED.search(words[-1][-1] + part))
+        if starts and any(map(str.isalnum, words[-1])):
+            words.append("")
+        words[-1] += part
+    if not any(map(str.isalnum, words[-1])):
+        marks = words.pop()
+        words[-1:] = [word + marks for word in words[-1:]]
+    return words
 
 
 def _letters(text: str) -> int:
