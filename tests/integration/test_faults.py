@@ -203,6 +203,26 @@ def test_a_dead_workers_job_is_run_again(stack):
     assert failures(stack, meeting) == []
 
 
+def test_a_tail_overtakes_the_windows_in_hand_which_lose_nothing(stack):
+    def keep_live_windows(progress):
+        if progress.command.meeting_id == live.id:
+            in_hand.add(progress.command)
+            while not release.wait(0.05):
+                progress()
+
+    live, chunks, in_hand, release = stack.api.create(), hum(14), set(), threading.Event()
+    with Saboteur(at_once=2).working(stack.settings) as recogniser:
+        recogniser.before = keep_live_windows
+        live.record(chunks)
+        eventually(lambda: len(in_hand) == 2)
+        assert_whole(stack, ended(stack, 3), 3)
+        assert len(in_hand) == 2
+        release.set()
+        live.end(chunks)
+        assert_whole(stack, live, 14)
+    assert [command.attempt for command in in_hand] == [0, 0, 0, 0]
+
+
 def test_a_job_that_outlasts_the_kafka_session_runs_once_also_through_a_rebalance(
     stack, recogniser
 ):
