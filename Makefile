@@ -23,7 +23,7 @@ run: install
 	$(BIN)/lastword up
 
 test: install $(PAGE_TOOLS)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 check: install $(PAGE_TOOLS)
 	$(BIN)/ruff check .

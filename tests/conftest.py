@@ -22,6 +22,13 @@ for name in [name for name in os.environ if name.startswith("LASTWORD_")]:
         del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share installations and models, so they run in one process."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     with running_servers(tmp_path_factory.mktemp("servers")) as servers:
