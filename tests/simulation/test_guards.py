@@ -148,6 +148,10 @@ FIRST_SEEDS = {
     "a refused deletion has windows transcribed again": 91,
     "the last worker gets a second wait": 2803,
     "a deletion that was refused cannot pass when repeated": 27100,
+    "a window with a hole is held": 596,
+    "the deleter is told which transcripts are void": 204,
+    "the maximum age ends the keeping": 1501,
+    "minutes that failed are not ready": 865,
 }
 
 
