@@ -3,7 +3,7 @@
 import io
 import ipaddress
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Self, TypeVar
 
@@ -244,7 +244,7 @@ class Client:
         )
 
 
-def _paged(limit: int, fetch: Callable[[dict[str, int]], list[Item]]) -> list[Item]:
+def _paged(limit: int, fetch: Callable[[dict[str, int]], Sequence[Item]]) -> list[Item]:
     items: list[Item] = []
     while wanted := min(PAGE, limit - len(items)):
         items += (page := fetch({"limit": wanted, "offset": len(items)}))

@@ -14,6 +14,7 @@ from lastword.cli.errors import Problem
 from lastword.cli.run import Role
 from lastword.cli.stack.signals import stop_signals_interrupt
 from lastword.cli.terminal import say, stage
+from lastword.cli.up import prepare_recogniser
 from lastword.schemas.settings import Settings
 
 
@@ -52,9 +53,7 @@ def connect(settings: Settings, *, to_transcribe: bool = False) -> Iterator[Conn
 @contextmanager
 def _own_stack(settings: Settings, to_transcribe: bool) -> Iterator[stack.Address]:
     if to_transcribe:
-        from lastword.processors.speech.models import fetch_model
-
-        fetch_model(settings)
+        prepare_recogniser(settings)
     with ExitStack() as running:
         with stage("Starting"):
             roles = stack.ALL_ROLES if to_transcribe else [Role.GATEWAY]

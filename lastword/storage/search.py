@@ -16,8 +16,8 @@ from lastword.storage.database import Connection
 from lastword.storage.matching import Query, Span
 from lastword.storage.segments import SegmentRow
 
-RECENT_MEETINGS = 300
-RARE_LINES = 3000
+RECENT_MEETINGS = 100
+RARE_LINES = 25_000  # Reading this many costs less than asking 10,000 meetings one by one.
 
 _HAS_WORDS = "search_keys @> %(keys)s::integer[]"
 
@@ -33,14 +33,14 @@ def find(db: Connection, person: str, query: Query, limit: int, offset: int) -> 
     """The newest meeting first, and its lines in order."""
     if not query.keys:
         return []
-    # With a limit, the planner would bet on meeting matches early in the table, and may lose.
+    visible = _visible(db, person)
+    # With a limit, the planner would bet on finding matches early in the table, and may lose.
     db.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-    with closing(_found(db, person, query)) as found:
+    with closing(_found(db, query, visible)) as found:
         return list(islice(found, offset, offset + limit))
 
 
-def _found(db: Connection, person: str, query: Query) -> Generator[Found]:
-    visible = _visible(db, person)
+def _found(db: Connection, query: Query, visible: list[str]) -> Generator[Found]:
     yield from _in_meetings(db, query, visible[:RECENT_MEETINGS])
     if older := visible[RECENT_MEETINGS:]:
         yield from _in_meetings(db, query, _narrowed(db, query, older))
@@ -58,13 +58,15 @@ def _visible(db: Connection, person: str) -> list[str]:
 def _narrowed(db: Connection, query: Query, meeting_ids: list[str]) -> list[str]:
     """Those that have the words, if the words are rare enough to list. Otherwise all of them."""
     rows = db.execute(
-        f"SELECT meeting_id FROM segments WHERE {_HAS_WORDS} LIMIT %(limit)s",
+        f"""SELECT meeting_id, count(*)
+            FROM (SELECT meeting_id FROM segments WHERE {_HAS_WORDS} LIMIT %(limit)s) lines
+            GROUP BY meeting_id""",
         {"keys": query.keys, "limit": RARE_LINES},
     )
-    if rows.rowcount == RARE_LINES:
+    lines_in = dict(rows.fetchall())
+    if sum(lines_in.values()) == RARE_LINES:
         return meeting_ids
-    holders = {meeting_id for (meeting_id,) in rows}
-    return [meeting_id for meeting_id in meeting_ids if meeting_id in holders]
+    return [meeting_id for meeting_id in meeting_ids if meeting_id in lines_in]
 
 
 def _in_meetings(db: Connection, query: Query, meeting_ids: list[str]) -> Iterator[Found]:
