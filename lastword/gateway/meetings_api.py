@@ -27,7 +27,8 @@ UNTITLED = "Untitled meeting"
 def create_meeting(new: NewMeeting, user: User, services: Backend, absent: Absent) -> SeenMeeting:
     meeting_id = meetings.new_id()
     fields = new.model_dump(exclude={"vocabulary", "keep_audio"})
-    preferences = meetings.Preferences(**fields | {"title": new.title or UNTITLED})
+    fields["title"] = new.title or UNTITLED
+    preferences = meetings.Preferences(**fields)
     window_ms = round(services.settings.window_s * 1000)
     keep_audio_s = services.settings.keep_audio_s if new.keep_audio else None
     with change(services, meeting_id) as db:
