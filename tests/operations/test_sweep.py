@@ -12,8 +12,9 @@ from lastword.storage.errors import Unavailable
 from tests.storage.test_objects import (  # noqa: F401
     answer,
     bucket,
-    dummy_aws_account,
     folder,
+    impatient_account,
+    plain_bucket,
     s3_url,
     store,
     take_away,
