@@ -53,7 +53,9 @@ def rows(folder, length_s=55):
         stack.wait_until_ready()
         warm_up(stack.api, samples)
         recorder = Recorder.of(stack.api, samples, CHUNK_S)
+        before_s = cpu_s(worker := stack.pid("captions"))
         ours = measured(stack_pids(), partial(play, recorder), samples)
+        worker_cores = (cpu_s(worker) - before_s) * RATE / len(samples)
         with live.session(stack.settings) as db:
             query = "SELECT words FROM segments WHERE meeting_id = %s"
             words = [word for (its,) in db.execute(query, [recorder.meeting.id]) for word in its]
@@ -71,7 +73,7 @@ def rows(folder, length_s=55):
             f"WhisperLive, {count} thread{'s' * (count > 1)}: {figures}",
             f"delay {fraction(our_delay_s, delay_s)}, CPU {fraction(ours.cores, theirs.cores)}",
             "1/2, 1/3",
-            f"Lastword {our_notes}; WhisperLive {notes}",
+            f"Lastword {our_notes}, caption worker {worker_cores:.2f} cores; WhisperLive {notes}",
         )
 
 

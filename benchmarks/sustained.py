@@ -29,12 +29,12 @@ from tests.recorder import record
 
 ROLES = ("gateway", "stream", "recogniser", "housekeeping")
 WINDOWS = 2
-SHARES_TO_TRY = (0.9, 0.75)
+SHARES_TO_TRY = (0.95, 0.8)
 MOST_GROWTH_S = 1.5  # In a minute. That is what 2.5% too many meetings would add.
 LOOK_EVERY_S = 0.25
 
 
-def rows(folder, excerpts=6, copies=3, most=None):
+def rows(folder, excerpts=6, copies=3, shares=SHARES_TO_TRY):
     _, samples = longest_recording(folder)
     chance = random.Random(1)
     # A window is complete once a chunk has gone past its edge.
@@ -48,8 +48,8 @@ def rows(folder, excerpts=6, copies=3, most=None):
         Recorder(stack.api, recordings[0]).catch_up(stack, len(recordings[0]))
         throughput, words = saturated(stack, db, recordings * copies)
         with PeakMemory(*stack_pids()) as peak:
-            for share in SHARES_TO_TRY:
-                count = min(int(share * throughput), most or int(throughput))
+            for share in shares:
+                count = max(1, int(share * throughput))
                 early_s, late_s = lags_s(stack, db, recordings, count)
                 if sustained := late_s - early_s <= MOST_GROWTH_S:
                     break
@@ -78,7 +78,10 @@ def saturated(stack, db, recordings):
         took_s = max(stored_at_s(db, recorders).values()) - started_s
         list(sending)
     texts = [line["text"] for each in recorders for line in each.meeting.export()["segments"]]
-    return len(recorders) * WINDOWS * WINDOW_S / took_s, len(" ".join(texts).split())
+    # A window ends at a pause a little before its edge.
+    query = "SELECT sum(end_ms - start_ms) FROM windows WHERE meeting_id = ANY(%s)"
+    [(heard_ms,)] = db.execute(query, [[each.meeting.id for each in recorders]])
+    return float(heard_ms) / 1000 / took_s, len(" ".join(texts).split())
 
 
 def lags_s(stack, db, recordings, count):
