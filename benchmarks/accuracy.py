@@ -1,96 +1,121 @@
-"""Error and CPU time of Lastword's recogniser beside stock faster-whisper, on one thread.
+"""Error, CPU time and memory of Lastword's recogniser beside stock faster-whisper's two calls.
 
-    python -m benchmarks.accuracy [--model ID] [--window-s 60] [--no-stock] RECORDING...
+    python -m benchmarks.accuracy [--model ID] RECORDING...
 
-Each recording has its reference beside it, with the suffix .stm. Prints a Markdown table.
+A recording is scored if it has a reference beside it, with the suffix .stm. Prints Markdown.
 """
 
 import argparse
-import functools
-import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
-from benchmarks.recordings import read_samples
-from benchmarks.scoring import Passage, read_reference, score
-from lastword.audio.terms import RATE, SAMPLES_PER_MS, Samples
-from lastword.processors.speech.edges import find_cut
+from benchmarks.recognisers import BATCHED, LASTWORD, WINDOWS, Result, measure
+from benchmarks.recordings import length_s
+from benchmarks.scoring import Score, read_reference, score
+from benchmarks.table import Row, fraction, print_table
 from lastword.processors.speech.models import fetch_model
 from lastword.processors.speech.whisper import Whisper
-from lastword.schemas.commands import EDGE_ZONE_MS
 from lastword.schemas.settings import Settings
 
+DEFAULT_MODEL = "openai/whisper-base"
+TARGETS = {WINDOWS: "1/3, error no higher", BATCHED: "2/3"}
+BUDGET_S = 720  # Of audio, for `rows`: about two minutes' work with Whisper base.
 COLUMNS = (
     "Recording",
     "Recogniser",
+    "CPU min per audio hour",
     "Error %",
     "Misplaced %",
     "Longest dropped",
     "Longest invented",
     "Longest line, s",
-    "CPU min per audio hour",
 )
 
 
-def with_lastword(whisper: Whisper, samples: Samples, window_ms: int) -> Iterator[Passage]:
-    def between(start_ms: int, end_ms: int) -> Samples:
-        return samples[start_ms * SAMPLES_PER_MS : end_ms * SAMPLES_PER_MS]
+def rows(folder: Path) -> Iterator[Row]:
+    """For `make bench`. Takes whole recordings while they fit, those with a reference first."""
+    lengths = {path: length_s(path) for path in sorted(folder.glob("*.*"))}
+    recordings = sorted(filter(lengths.get, lengths), key=lambda path: not _reference(path))
+    chosen, left_s = [], BUDGET_S
+    for path in recordings:
+        if lengths[path] <= left_s:
+            chosen.append(path)
+            left_s -= lengths[path]
+    model = Settings().whisper_model or DEFAULT_MODEL
+    paths, limit_s = (chosen, None) if chosen else (recordings[:1], BUDGET_S)
+    results = _measure_all(model, paths, limit_s)
+    scored = [] if limit_s else paths  # A reference does not fit a part of its recording.
+    yield from _summary(model, results, scored)
 
-    length_ms, zone_ms = len(samples) // SAMPLES_PER_MS, min(EDGE_ZONE_MS, window_ms)
-    cuts = [
-        edge_ms - zone_ms + find_cut(between(edge_ms - zone_ms, edge_ms))
-        for edge_ms in range(window_ms, length_ms, window_ms)
+
+def _measure_all(name: str, paths: Sequence[Path], limit_s: int | None) -> dict[str, list[Result]]:
+    settings = Settings(whisper_model=name, whisper_device="cpu")
+    model = fetch_model(settings)
+    # Its graphs are built once, and that is no part of the memory that it needs.
+    Whisper(settings.model_copy(update={"whisper_model": str(model)}))
+    return {who: measure(who, model, paths, limit_s) for who in (LASTWORD, *TARGETS)}
+
+
+def _summary(model: str, results: dict[str, list[Result]], paths: Sequence[Path]) -> Iterator[Row]:
+    def notes(who: str) -> str:
+        scores = filter(None, map(_score, paths, results[who]))
+        errors = [each.error for each in scores]
+        error = f"mean error {fmean(errors):.1f}%, " if errors else ""
+        return f"{who}: {error}peak {results[who][-1].peak_mb:.0f} MB"
+
+    own = _cpu(results[LASTWORD])
+    for peer, target in TARGETS.items():
+        theirs = _cpu(results[peer])
+        yield Row(
+            f"Transcription CPU per audio hour, {Path(model).name}",
+            f"{own:.2f} min",
+            f"{peer}: {theirs:.2f} min",
+            fraction(own, theirs),
+            target,
+            f"{notes(LASTWORD)}; {notes(peer)}",
+        )
+
+
+def _cpu(results: Sequence[Result]) -> float:
+    return 60 * sum(each.cpu_s for each in results) / sum(each.audio_s for each in results)
+
+
+def _reference(path: Path) -> Path | None:
+    return path.with_suffix(".stm") if path.with_suffix(".stm").exists() else None
+
+
+def _score(path: Path, result: Result) -> Score | None:
+    reference = _reference(path)
+    return score(read_reference(reference), result.transcript) if reference else None
+
+
+def _cells(found: Score | None) -> list[str]:
+    if found is None:
+        return [""] * 5
+    return [
+        f"{found.error:.1f}",
+        "" if found.misplaced is None else f"{found.misplaced:.1f}",
+        str(found.longest_dropped),
+        str(found.longest_invented),
+        f"{found.longest_line_s:.1f}",
     ]
-    spoken: Counter[str] = Counter()
-    for start_ms, end_ms in zip([0, *cuts], [*cuts, length_ms], strict=True):
-        window = between(start_ms, end_ms)
-        heard = whisper.transcribe(window, language=None, spoken=spoken, progress=lambda: None)
-        for line in heard.lines:
-            spoken[line.language] += line.end_ms - line.start_ms
-            yield Passage(start_ms + line.start_ms, start_ms + line.end_ms, line.text)
-
-
-def with_stock(model: Any, samples: Samples, window_ms: int) -> Iterator[Passage]:
-    size = window_ms * SAMPLES_PER_MS
-    for first in range(0, len(samples), size):
-        start_ms = first / SAMPLES_PER_MS
-        for line in model.transcribe(samples[first : first + size])[0]:
-            yield Passage(start_ms + line.start * 1000, start_ms + line.end * 1000, line.text)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path, nargs="+")
-    parser.add_argument("--model", default="openai/whisper-base")
-    parser.add_argument("--window-s", type=int, default=60)
-    parser.add_argument("--no-stock", action="store_true")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     args = parser.parse_args()
 
-    settings = Settings(whisper_model=args.model, whisper_device="cpu", whisper_threads=1)
-    recognisers = {"Lastword": functools.partial(with_lastword, Whisper(settings))}
-    if not args.no_stock:
-        from faster_whisper import WhisperModel
-
-        model = WhisperModel(str(fetch_model(settings)), "cpu", compute_type="int8", cpu_threads=1)
-        recognisers["stock"] = functools.partial(with_stock, model)
-
+    results = _measure_all(args.model, args.recordings, None)
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
-    for path in args.recordings:
-        samples, reference = read_samples(path), read_reference(path.with_suffix(".stm"))
-        for name, recogniser in recognisers.items():
-            started_s = time.process_time()
-            transcript = list(recogniser(samples, args.window_s * 1000))
-            cpu_min_per_hour = 60 * (time.process_time() - started_s) / (len(samples) / RATE)
-            result = score(reference, transcript)
-            misplaced = "" if result.misplaced is None else f"{result.misplaced:.1f}"
-            print(
-                f"| {path.stem} | {name} | {result.error:.1f} | {misplaced} "
-                f"| {result.longest_dropped} | {result.longest_invented} "
-                f"| {result.longest_line_s:.1f} | {cpu_min_per_hour:.1f} |",
-                flush=True,
-            )
+    for at, path in enumerate(args.recordings):
+        for who, own in results.items():
+            cells = [path.stem, who, f"{_cpu([own[at]]):.1f}", *_cells(_score(path, own[at]))]
+            print("|", " | ".join(cells), "|")
+    print()
+    print_table(_summary(args.model, results, args.recordings))
 
 
 if __name__ == "__main__":

@@ -2,20 +2,20 @@
 
 import pytest
 
+from lastword.processors.speech.engine import Writing
 from lastword.processors.speech.lines import make_lines
 from lastword.processors.speech.recogniser import Word
-from tests.voices import silence
 
 
 @pytest.fixture(scope="module")
 def words_of(whisper):
     """What the network makes of a text's tokens, had it decoded them."""
     network = whisper.network
-    source = network.encode(silence(5))
 
     def aligned(text, language):
-        tokenizer = network._tokenizer(language)
-        return [guess.text for guess in network._aligned(source, tokenizer.encode(text), tokenizer)]
+        tokens = network.tokens.of_text(text)
+        writing = Writing(tokens, [1] * len(tokens), range(len(tokens) + 1), True, 0)
+        return [guess.text for guess in network.guesses(writing, language)]
 
     return aligned
 

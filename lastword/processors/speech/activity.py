@@ -8,10 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lastword.audio.terms import SAMPLES_PER_MS, Samples
+from lastword.processors.speech.silero import FRAME, chance_of_speech
 
-FRAME_MS = 32  # Silero's step.
-FRAME = FRAME_MS * SAMPLES_PER_MS
-FRESH_START_MS = 125 * FRAME_MS
+FRAME_MS = FRAME // SAMPLES_PER_MS
 
 # Silero's chance of speech. Distant voices stay low, and so do sneezes: only Whisper can tell them
 # apart, so whatever is voiced goes to it. What is clear is speech, whatever Whisper says.
@@ -63,7 +62,7 @@ class Activity:
         gain = _levelling_gain(loudness)
         self.loudness = loudness * gain
         self._samples: Samples = (frames * gain[:, None]).astype(np.float32).ravel()
-        self.chance = _chance_of_speech(self._samples)
+        self.chance = chance_of_speech(self._samples)
 
     def samples(self, span: Span) -> Samples:
         return self._samples[span.start_ms * SAMPLES_PER_MS : span.end_ms * SAMPLES_PER_MS]
@@ -83,18 +82,6 @@ class Activity:
         sound = _around(self.loudness, 2).mean(axis=1) * (self.chance + 0.5)
         frame = span.frames.start + int(sound[span.frames].argmin())
         return min(max(frame * FRAME_MS + FRAME_MS // 2, span.start_ms), span.end_ms)
-
-
-def _chance_of_speech(samples: Samples) -> NDArray[np.float32]:
-    from faster_whisper.vad import get_vad_model
-
-    def listen(part: Samples) -> NDArray[np.float32]:
-        return np.ravel(get_vad_model()(part.copy()))  # It writes to its input.
-
-    # Silero's memory helps it, except that after a loud noise it can stay deaf for seconds.
-    size = FRESH_START_MS * SAMPLES_PER_MS
-    afresh = [listen(samples[start : start + size]) for start in range(0, len(samples), size)]
-    return np.maximum(listen(samples), np.concatenate(afresh))
 
 
 def _levelling_gain(loudness: NDArray[np.float32]) -> NDArray[np.float32]:

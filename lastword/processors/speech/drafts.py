@@ -26,6 +26,7 @@ MAX_LETTERS_PER_S = 35  # Twice the pace of quick English.
 # Four times in a row, and 30 letters in all: people rarely do this, and Whisper often does.
 REPETITION = re.compile(r"(.{1,80}?)\1{3,}")
 MIN_LOOP_LETTERS = 30
+MAX_STUTTERS = 7  # A word too short to make up those letters is a loop past this many times.
 
 # With no clear speech under them, words are kept only if Whisper believes in them.
 MIN_WORD_CHANCE = 0.3
@@ -142,7 +143,7 @@ def _looping(guesses: Sequence[Guess]) -> set[int]:
     return {
         at
         for match in REPETITION.finditer("".join(texts))
-        if len(match[0]) >= MIN_LOOP_LETTERS
+        if len(match[0]) >= min(MIN_LOOP_LETTERS, (MAX_STUTTERS + 1) * max(len(match[1]), 2))
         for at, end in enumerate(ends)
         if match.start() < end <= match.end()
     }

@@ -12,12 +12,16 @@ from lastword.processors.speech.languages import Evidence, choose_languages
 from lastword.processors.speech.network import Input, Network
 from lastword.processors.speech.phrases import Pack, Phrase, find_phrases, offsets_ms, pack
 from lastword.processors.speech.recogniser import Heard, Recogniser
+from lastword.processors.speech.vocabulary import corrects, misheard
 from lastword.schemas.settings import Settings
+
+HINTS_A_PHRASE = 3
 
 
 class Whisper(Recogniser):
     def __init__(self, settings: Settings) -> None:
         self.network = Network(settings)
+        self.at_once = self.network.engine.at_once
 
     def transcribe(
         self,
@@ -32,14 +36,14 @@ class Whisper(Recogniser):
         phrases = find_phrases(window.activity)
         if not self.network.multilingual:
             languages = ["en"] * len(phrases)
-        elif language and self.network.knows(language):
+        elif language and language in self.network.tokens.languages:
             languages = [language] * len(phrases)
         else:  # Failing on a language that this model lacks would cost the whole meeting.
             languages = window.detect_languages(phrases, spoken)
         drafts = []
         for each in sorted(set(languages)):
             own = [phrase for phrase, its in zip(phrases, languages, strict=True) if its == each]
-            drafts += window.best_drafts(own, each)
+            drafts += window.respelt(window.best_drafts(own, each), each, vocabulary)
         return heard(sorted(drafts, key=lambda draft: draft.phrase))
 
     def check(self) -> None:
@@ -58,20 +62,18 @@ class _Window:
         self.activity = activity
         self._network = network
         self._progress = progress
-        # What language detection encoded. With one language, these are the packs to decode.
-        self._kept: dict[Pack, Input] = {}
+        self._encoded: dict[tuple[Pack, bool], Input] = {}
 
     def detect_languages(self, phrases: Sequence[Phrase], spoken: Mapping[str, int]) -> list[str]:
         evidence = []
-        for each in pack(phrases):
-            source = self._kept[each] = self._encode(each)
-            for phrase, place in zip(each, itertools.pairwise(offsets_ms(each)), strict=True):
-                chances = self._network.languages(source, Span(*place))
+        for each in pack(phrases):  # With one language, these are also the packs to decode.
+            places = [Span(*place) for place in itertools.pairwise(offsets_ms(each))]
+            found = self._network.languages_of_each(self._encode(each), places)
+            for phrase, chances in zip(each, found, strict=True):
                 evidence.append(Evidence(self.activity.speech_ms(phrase.span, VOICED), chances))
-            self._progress()
         return choose_languages(evidence, spoken)
 
-    def best_drafts(self, phrases: Sequence[Phrase], language: str) -> list[Draft]:
+    def best_drafts(self, phrases: Sequence[Phrase], language: str) -> dict[Phrase, Draft]:
         """Decode the phrases; redo the suspect ones together; then what is still wrong, alone."""
         best = {draft.phrase: draft for draft in self._drafts(pack(phrases), language)}
 
@@ -83,22 +85,42 @@ class _Window:
         keep_better(self._drafts(pack(suspects), language, thorough=len(suspects) == len(phrases)))
         still_wrong = [(phrase,) for phrase in phrases if best[phrase].wrong]
         keep_better(self._drafts(still_wrong, language, thorough=True))
-        return list(best.values())
+        return best
+
+    def respelt(
+        self, best: dict[Phrase, Draft], language: str, vocabulary: Sequence[str]
+    ) -> Iterable[Draft]:
+        """Decode again each pack that may hold a misheard term, with a reminder of those terms."""
+        for each in pack(list(best)) if vocabulary else ():
+            terms = {p: misheard(vocabulary, best[p].guesses)[:HINTS_A_PHRASE] for p in each}
+            by_rank = itertools.chain(*itertools.zip_longest(*terms.values()))
+            if hints := list(dict.fromkeys(filter(None, by_rank))):
+                for new in self._drafts([each], language, hints=hints):
+                    if corrects(new, best[new.phrase], terms[new.phrase]):
+                        best[new.phrase] = new
+        return best.values()
 
     def _drafts(
-        self, packs: Sequence[Pack], language: str, *, thorough: bool = False
+        self,
+        packs: Sequence[Pack],
+        language: str,
+        *,
+        thorough: bool = False,
+        hints: Sequence[str] = (),
     ) -> Iterator[Draft]:
         """A thorough try is as Whisper was mostly trained: a full input, with timestamps."""
-        for start in range(0, len(packs), self._network.batch_size):
-            batch = packs[start : start + self._network.batch_size]
+        size = self._network.engine.batch_size
+        for batch in (packs[start : start + size] for start in range(0, len(packs), size)):
             inputs = [self._encode(phrases, thorough) for phrases in batch]
-            decodings = self._network.decode(inputs, language, timed=thorough)
-            self._progress()
+            decodings = self._network.decode(
+                inputs, language, timed=thorough, hints=hints, progress=self._progress
+            )
             for phrases, decoding in zip(batch, decodings, strict=True):
                 yield from make_drafts(self.activity, phrases, language, decoding)
 
     def _encode(self, phrases: Pack, thorough: bool = False) -> Input:
-        if phrases in self._kept and not thorough:
-            return self._kept.pop(phrases)
-        samples = np.concatenate([self.activity.samples(phrase.span) for phrase in phrases])
-        return self._network.encode(samples, thorough=thorough)
+        if (phrases, thorough) not in self._encoded:
+            samples = np.concatenate([self.activity.samples(phrase.span) for phrase in phrases])
+            self._encoded[phrases, thorough] = self._network.encode(samples, thorough=thorough)
+            self._progress()
+        return self._encoded[phrases, thorough]

@@ -1,0 +1,56 @@
+"""Builds a model's graphs once, keeps them in the cache, and opens them."""
+
+import functools
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import onnx
+import onnxruntime
+from filelock import FileLock
+
+from lastword.processors.speech.cpu import layers, memory, products
+from lastword.processors.speech.cpu.weights import Weights
+
+
+class Sessions(NamedTuple):
+    encoder: onnxruntime.InferenceSession
+    decoder: onnxruntime.InferenceSession
+
+
+def open_sessions(model: Path, cache: Path, threads: int) -> Sessions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin, on cores that other windows and processes need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # It plans for each shape, and no two inputs have the same.
+    folder = _built(model, cache)
+    paths = (folder / f"{name}.onnx" for name in Sessions._fields)
+    return Sessions(*(onnxruntime.InferenceSession(path, options) for path in paths))
+
+
+def _built(model: Path, cache: Path) -> Path:
+    file = (model / "model.bin").resolve()
+    code = [Path(str(module.__file__)).read_text() for module in (layers, memory, products)]
+    identity = repr([file, file.stat().st_mtime_ns, products.weight_limit(), code])
+    folder = cache / f"{model.name}-int8-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    if not folder.exists():
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                _build(model, Path(f"{folder}.unfinished")).rename(folder)
+    return folder
+
+
+def _build(model: Path, into: Path) -> Path:
+    weights = Weights(model / "model.bin")
+    aligning = json.loads((model / "config.json").read_text())["alignment_heads"]
+    shutil.rmtree(into, ignore_errors=True)
+    into.mkdir()
+    decoder = functools.partial(layers.decoder, aligning=aligning)
+    builders = (layers.encoder, decoder)
+    for name, build in zip(Sessions._fields, builders, strict=True):
+        path = into / f"{name}.onnx"
+        onnx.save(build(weights).model, path, save_as_external_data=True, location=f"{name}.data")
+    return into
