@@ -50,6 +50,19 @@ def test_a_child_that_keeps_dying_is_reported_with_its_log(supervisor, tmp_path)
     assert str(failure.value).endswith("no such thing")
 
 
+def test_a_child_never_runs_if_its_supervisor_ends_before_recording_it(tmp_path):
+    started = []
+
+    def end(unrecorded):
+        started.append(unrecorded.process)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        child.Child(Program("worker", ["touch", "ran"], os.environ, tmp_path), tmp_path, end)
+    started[0].wait(60)
+    assert not (tmp_path / "ran").exists()
+
+
 def test_each_stage_finishes_before_the_next_is_asked_to_stop(supervisor, start, tmp_path):
     start("server", "trap 'echo server >> order; exit' TERM")
     start("worker", "trap 'sleep 0.5; echo worker >> order; exit' TERM")

@@ -16,6 +16,9 @@ from lastword.cli.stack.errors import StackError
 MAX_LOG_BYTES = 5 * 1024**2
 _STEADY_AFTER_S = 60
 _MAX_BACKOFF_S = 4  # With its start, and a dead worker's 20 s, work must resume within 30 s.
+# A program starts only once it is on record. If the supervisor is killed before then, the pipe
+# closes and it never does, so there is no orphan that the next supervisor cannot find.
+_ONCE_TOLD = ("/bin/sh", "-c", 'read -r go && exec "$@"', "sh")
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,9 @@ class Program:
 class Child:
     """A program's current process, and its history of dying."""
 
-    def __init__(self, program: Program, logs: Path) -> None:
+    def __init__(self, program: Program, logs: Path, record: Callable[["Child"], None]) -> None:
         self.program = program
+        self._record = record
         self.log = logs / f"{program.name}.log"
         self.deaths_in_a_row = 0
         self.restart_at_s: float | None = None
@@ -44,10 +48,10 @@ class Child:
         # A file rather than a pipe, so that no child ever blocks on the supervisor or dies with it.
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                self.program.command,
+                [*_ONCE_TOLD, *self.program.command],
                 env=self.program.environment,
                 cwd=self.program.folder,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 umask=0o077,
@@ -55,6 +59,11 @@ class Child:
             )
         self._started_s = time.monotonic()
         self.restart_at_s = None
+        assert self.process.stdin
+        with suppress(BrokenPipeError), self.process.stdin as go:
+            with suppress(OSError):  # On a full disk, running matters more than being found.
+                self._record(self)
+            go.write(b"\n")
 
     @property
     def alive(self) -> bool:

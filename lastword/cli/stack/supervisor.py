@@ -41,14 +41,12 @@ class Supervisor:
 
     def start(self, program: Program) -> None:
         with self._lock:
-            child = self._children[program.name] = Child(program, self._logs)
-            self._record(child)
+            self._children[program.name] = Child(program, self._logs, self._record)
 
     def run_once(self, program: Program) -> None:
         """Runs a set-up step to its end."""
-        child = Child(program, self._logs)
+        child = Child(program, self._logs, self._record)
         try:
-            self._record(child)
             if child.process.wait():
                 raise child.failure("could not be set up")
         finally:
@@ -102,7 +100,6 @@ class Supervisor:
             console.print(f"{child.program.name} stopped ({status}); restarting. See {child.log}")
         elif time.monotonic() >= child.restart_at_s:
             child.start()
-            self._record(child)
 
     def _record(self, child: Child) -> None:
         identity = Identity.of(child.process.pid)
