@@ -56,6 +56,19 @@ def test_an_invalid_setting_is_one_line_that_names_its_variable(environment, com
     assert line.startswith(f"lastword: LASTWORD_{name.upper()} is invalid")
 
 
+@pytest.mark.parametrize("role", ["worker", "worker gateway", "worker minutes uploads", "other"])
+def test_an_unknown_role_is_answered_with_the_roles(role):
+    result = lastword("run", *role.split())
+    assert result.exit_code == 1
+    assert "gateway, stream, or worker followed by one of: recogniser" in result.stderr
+
+
+def test_setup_does_not_wait_for_servers_that_nobody_named():
+    result = lastword("setup", "--wait", "300")
+    assert result.exit_code == 1
+    assert "LASTWORD_KAFKA_SERVERS" in result.stderr
+
+
 def test_up_on_a_file_says_which_setting_to_change(environment, tmp_path):
     environment(data_dir=tmp_path / "model.bin")
     result = lastword("up")
