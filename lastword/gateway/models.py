@@ -171,8 +171,19 @@ class Hit(BaseModel):
     path: str = Field(description="Opens the meeting's page at this line.")
 
 
+class TitleHit(BaseModel):
+    """A meeting that a search found by its title."""
+
+    meeting_id: str
+    title: str
+    created_at: datetime
+    matches: list[tuple[int, int]] = Field(description="From and to in `title`, in code points.")
+    path: str
+
+
 class Hits(BaseModel):
     hits: list[Hit]
+    titles: list[TitleHit] = Field([], description="The newest `limit`, on the first page only.")
     more: bool = Field(description="Whether there is a next page.")
 
 

@@ -63,6 +63,8 @@ def serve(settings: Settings) -> None:
             host=settings.host,
             port=settings.port,
             http=admission.limited_connections(settings),
+            # For clients that print links, and may have come by another address than browsers do.
+            headers=[("Link", f'<{url}>; rel="home"')] if (url := settings.public_url) else [],
             log_config=None,
             access_log=False,  # It would record the sign-in link's token.
             timeout_keep_alive=75,
