@@ -1,6 +1,6 @@
 """`lastword up`: the whole stack, in the foreground."""
 
-import signal
+import time
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
 
@@ -36,7 +36,7 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HEL
             url = settings.public_url or stack.address.url
             typer.echo(f"{url}/?{urlencode({'token': stack.address.token})}")
             while True:
-                signal.pause()
+                time.sleep(1)  # signal.pause() would miss a signal that another thread takes.
         except KeyboardInterrupt:
             console.print("Stopping once the jobs in hand are done. Ctrl-C again stops at once.")
 
