@@ -55,7 +55,7 @@ def list_tokens(user: User, request: Request, services: Backend) -> TokenList:
 
 @router.post("/tokens")
 def make_token(new: NewToken, user: InPerson, request: Request, services: Backend) -> MadeToken:
-    """A bearer token that may do what you may, except make tokens and links."""
+    """A bearer token that may do what you may, except make another way in."""
     credentials = auth.credentials(request)
     with services.database.transaction() as db:
         secret, row = credentials.issue(db, user, Kind.TOKEN, timedelta(days=new.days), new.name)

@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from datetime import timedelta
 from enum import StrEnum
@@ -30,7 +31,7 @@ ATTEMPT_FOR = timedelta(minutes=30)
 # Also how long someone whom the provider has dropped stays signed in.
 SESSION_FOR = timedelta(days=14)
 TIMEOUT_S = 10
-NAME_CLAIMS = ("name", "preferred_username")
+NAME_CLAIMS = ("name", "preferred_username", "email", "sub")
 PROVIDER_ERRORS = (AuthlibBaseError, httpx2.HTTPError, ValueError)  # The last: it is not JSON.
 
 log = logging.getLogger(__name__)
@@ -46,12 +47,25 @@ class Problem(StrEnum):
 
 
 class Attempt(BaseModel):
-    """Kept in the browser that began it. That is all it has to prove, so it needs no signature."""
+    """Kept, unsigned, in the browser that began it, which can therefore change it.
 
-    state: str
-    nonce: str
+    So the state and the nonce are hashes of its secret. Otherwise whoever saw another's code could
+    write an attempt to match it.
+    """
+
     code_verifier: str
     then: Screen
+
+    @property
+    def state(self) -> str:
+        return self._derived(b"state")
+
+    @property
+    def nonce(self) -> str:
+        return self._derived(b"nonce")
+
+    def _derived(self, purpose: bytes) -> str:
+        return hmac.digest(self.code_verifier.encode(), purpose, "sha256").hex()
 
 
 @router.get("", status_code=303)
@@ -60,19 +74,25 @@ async def go_to_provider(
 ) -> Response:
     """For a browser to visit."""
     settings = services.settings
+    attempt = Attempt(code_verifier=secrets.token_urlsafe(32), then=then)
     try:
-        begun = await _client(settings).create_authorization_url(_callback(settings))
+        begun = await _client(settings).create_authorization_url(
+            _callback(settings),
+            state=attempt.state,
+            nonce=attempt.nonce,
+            code_verifier=attempt.code_verifier,
+        )
     except PROVIDER_ERRORS as error:
         return _failed(error, then)
     response = RedirectResponse(begun["url"], 303)
-    attempt = urlsafe_b64encode(Attempt(**begun, then=then).model_dump_json().encode())
-    Cookie.ATTEMPT.write(request, response, attempt.decode(), ATTEMPT_FOR)
+    kept = urlsafe_b64encode(attempt.model_dump_json().encode()).decode()
+    Cookie.ATTEMPT.write(request, response, kept, ATTEMPT_FOR)
     return response
 
 
 @router.get("/callback", status_code=303)
 async def return_from_provider(
-    request: Request, services: Backend, state: str = "", code: str = ""
+    request: Request, services: Backend, state: str = "", code: str = "", error: str = ""
 ) -> Response:
     """The redirect URI to register with the provider."""
     try:
@@ -81,12 +101,14 @@ async def return_from_provider(
         return _refused(Problem.EXPIRED)
     if not hmac.compare_digest(state.encode(), attempt.state.encode()):
         return _refused(Problem.EXPIRED)
-    if not code:  # The provider said no, or the person did.
+    if error == "access_denied":  # The provider said no, or the person did.
         return _refused(Problem.NOT_ADMITTED, attempt.then)
+    if not code:
+        return _failed(AuthlibBaseError(error or "no code"), attempt.then)
     try:
         claims = await _claims(services.settings, attempt, code)
-    except PROVIDER_ERRORS as error:
-        return _failed(error, attempt.then)
+    except PROVIDER_ERRORS as failure:
+        return _failed(failure, attempt.then)
     if not allowlist.admits(allowlist.parse(services.settings.oidc_allow or ""), claims):
         log.warning("LASTWORD_OIDC_ALLOW admits nobody with these claims: %s", ", ".join(claims))
         return _refused(Problem.NOT_ADMITTED, attempt.then)
@@ -95,11 +117,12 @@ async def return_from_provider(
 
 async def _claims(settings: Settings, attempt: Attempt, code: str) -> dict[str, Any]:
     client = _client(settings)
+    assert client.client_id
     token = await client.fetch_access_token(
         _callback(settings), code=code, code_verifier=attempt.code_verifier
     )
     token["userinfo"] = signed = await client.parse_id_token(
-        token, attempt.nonce, {"aud": {"essential": True, "value": settings.oidc_client_id}}
+        token, attempt.nonce, {"aud": {"essential": True, "value": client.client_id}}
     )
     if not signed:
         raise ValueError("no ID token")
@@ -114,12 +137,11 @@ async def _claims(settings: Settings, attempt: Attempt, code: str) -> dict[str, 
 
 def _let_in(request: Request, claims: dict[str, Any], then: str) -> Response:
     email = allowlist.verified_email(claims)
-    name = next(filter(None, map(claims.get, NAME_CLAIMS)), email or claims["sub"])
+    names = (one_line(str(claims.get(claim) or ""))[:200] for claim in NAME_CLAIMS)
+    name = next(filter(None, names), "")
     response = RedirectResponse(then, 303)
     with request.app.state.services.database.transaction() as db:
-        person = people.from_provider(
-            db, claims["iss"], claims["sub"], one_line(str(name))[:200], email
-        )
+        person = people.from_provider(db, claims["iss"], claims["sub"], name, email)
         if person.removed:
             return _refused(Problem.NOT_ADMITTED, then)
         begin_session(db, request, response, person.id, SESSION_FOR)

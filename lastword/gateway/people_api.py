@@ -81,7 +81,7 @@ def remove_person(person_id: Id, _: Admin, services: Backend) -> None:
 
 
 @router.post("/{person_id}/restore")
-def restore_person(person_id: Id, _: Admin, services: Backend) -> Person:
+def restore_person(person_id: Id, _: Admin, __: InPerson, services: Backend) -> Person:
     """Let a removed person sign in again."""
     with services.database.transaction() as db:
         return seen.person(people.restore(db, person_id))

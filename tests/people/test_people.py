@@ -141,6 +141,8 @@ def test_a_token_acts_as_its_maker_but_cannot_make_another_way_in(stack, owner, 
         (token, f"/api/people/{owner.id}/link"),
         (administrators, f"/api/people/{owner.id}/link"),
         (administrators, "/api/people"),
+        (administrators, f"/api/people/{owner.id}/restore"),
+        (administrators, f"/api/people/{owner.id}/hand-over"),
     ]:
         assert client.post(path, json={"name": "Another"}).status_code == 403
 
@@ -212,6 +214,16 @@ def test_a_shared_meeting_is_listed_and_found_until_its_participant_leaves(stack
 
     guest.at(shared).do("DELETE", f"/participants/{guest.id}")
     assert (listed(guest), found()) == ([(own.id, "owner", "Guest")], [])
+
+
+def test_anothers_minutes_cannot_be_reached_through_a_meeting_of_ones_own(stack, owner, guest):
+    theirs, own = transcribed(stack, owner), transcribed(stack, guest)
+    before = theirs.do("GET", "/minutes")
+    path = f"/minutes/items/{before['summary'][0]['id']}"  # These are numbered across meetings.
+
+    assert own.call("PATCH", path, text="Changed").status_code == 404
+    assert own.call("DELETE", path).status_code == 404
+    assert theirs.do("GET", "/minutes") == before
 
 
 def test_a_meeting_keeps_its_one_owner(owner, guest, meeting):

@@ -1,6 +1,10 @@
 """Signing in through a real provider, with the gateway behind a stand-in for an HTTPS proxy."""
 
+import json
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+
 import pytest
+from oauthlib.oauth2 import AuthorizationCodeGrant
 from websockets.exceptions import InvalidStatus
 
 from tests.people.provider import CLIENT_ID, CLIENT_SECRET, running
@@ -45,6 +49,10 @@ def sign_in(browser, provider, user, then="/"):
     return browser.get(provider.log_in(browser, begin(browser, then), user)).headers["location"]
 
 
+def gateways_log(stack):
+    return (stack.settings.data_dir / "logs" / "gateway.log").read_text()
+
+
 def test_a_member_signs_in_and_lands_where_they_were_going(stack, provider, browser):
     assert browser.get("/api/sign-in").json() == {"provider": "Example"}
     callback = provider.log_in(browser, begin(browser, "/meetings/a-1"), provider.add(**MEMBER))
@@ -59,8 +67,7 @@ def test_a_member_signs_in_and_lands_where_they_were_going(stack, provider, brow
     for cookie in answer.headers.get_list("set-cookie"):
         assert cookie.startswith("__Host-")
         assert {"HttpOnly", "Secure", "SameSite=lax", "Path=/"} <= set(cookie.split("; "))
-    log = (stack.settings.data_dir / "logs" / "gateway.log").read_text()
-    assert callback.params["code"] not in log
+    assert callback.params["code"] not in gateways_log(stack)
 
 
 @pytest.mark.parametrize("only_in_userinfo", [False, True])
@@ -116,6 +123,41 @@ def test_a_code_works_only_in_the_attempt_that_asked_for_it(stack, provider, bro
     answer = other.get(callback.copy_set_param("state", its_own_state))
     assert answer.headers["location"] == "/?problem=provider_failed"  # PKCE's verifier is wrong.
     assert not other.is_signed_in
+
+
+@pytest.mark.parametrize("knows_the_nonce", [False, True])
+def test_the_nonce_does_that_too_where_the_provider_ignores_pkce(
+    stack, provider, browser, monkeypatch, knows_the_nonce
+):
+    monkeypatch.setattr(AuthorizationCodeGrant, "validate_code_challenge", lambda *_: True)
+    asked = begin(browser)
+    callback = provider.log_in(browser, asked, provider.add(**MEMBER))
+    other = Browser(stack)
+    state = begin(other).params["state"]
+    (cookie,) = other.cookies.jar
+    attempt = json.loads(urlsafe_b64decode(cookie.value))
+    attempt["nonce"] = asked.params["nonce"] if knows_the_nonce else ""
+    cookie.value = urlsafe_b64encode(json.dumps(attempt).encode()).decode()
+
+    answer = other.get(callback.copy_set_param("state", state))
+
+    assert answer.headers["location"] == "/?problem=provider_failed"
+    assert not other.is_signed_in
+
+
+def test_a_fault_that_the_provider_sends_back_is_logged_and_is_no_refusal(stack, provider, browser):
+    faulty = begin(browser).copy_set_param("scope", "openid unknown")
+    callback = provider.log_in(browser, faulty, provider.add(**MEMBER))
+
+    assert browser.get(callback).headers["location"] == "/?problem=provider_failed"
+    assert "invalid_scope" in gateways_log(stack)
+    refusal = callback.copy_set_param("error", "access_denied")
+    assert browser.get(refusal).headers["location"] == "/?problem=not_admitted"
+
+
+def test_a_blank_name_gives_way_to_the_address(provider, browser):
+    sign_in(browser, provider, provider.add(**MEMBER | {"name": " "}))
+    assert browser.get("/api/me").json()["name"] == "member@example.com"
 
 
 @pytest.mark.parametrize(
