@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import httpx
 
+from lastword.processors.proxies import may_use_proxy
 from lastword.processors.speakers.turns import Turn, make_turns
 from lastword.schemas.settings import Settings
 from lastword.storage import meetings, submissions
@@ -43,7 +44,10 @@ def check(settings: Settings) -> str | None:
 
 
 def submit(services: Services, meeting_id: str, job: str) -> None:
-    """Only once, however often the command comes: each submission is paid for."""
+    """Each submission is paid for, so one that is on record is not repeated.
+
+    The service has no idempotency key: if its answer is lost before that, it is asked again.
+    """
     settings = services.settings
     with services.database.transaction() as db:
         meeting = meetings.require_audio(db, meeting_id)
@@ -103,7 +107,9 @@ def _call(settings: Settings, method: str, path: str, body: object = None) -> An
     headers = {"Authorization": f"Bearer {settings.pyannoteai_key.get_secret_value()}"}
     url = settings.pyannoteai_url.rstrip("/") + path
     try:
-        answer = httpx.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S)
+        answer = httpx.request(
+            method, url, json=body, headers=headers, timeout=TIMEOUT_S, trust_env=may_use_proxy(url)
+        )
     except httpx.TransportError:
         raise Away from None
     if answer.is_server_error or answer.status_code in (408, 429):

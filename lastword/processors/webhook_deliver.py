@@ -11,6 +11,7 @@ import httpx
 from standardwebhooks import Webhook
 
 from lastword.processors.progress import HandBack, Progress
+from lastword.processors.proxies import may_use_proxy
 from lastword.schemas.commands import DeliverWebhook
 from lastword.schemas.events import JobFailed, WebhookDelivered
 from lastword.schemas.settings import Settings
@@ -69,7 +70,9 @@ async def _post(settings: Settings, job: DeliverWebhook) -> str | None:
     try:
         async with (
             asyncio.timeout(TIMEOUT_S),
-            httpx.AsyncClient(timeout=None, follow_redirects=False) as client,
+            httpx.AsyncClient(
+                timeout=None, follow_redirects=False, trust_env=may_use_proxy(url)
+            ) as client,
             client.stream("POST", url, content=body, headers=headers) as answer,  # Left unread.
         ):
             return None if answer.is_success else f"HTTP {answer.status_code}"
