@@ -9,6 +9,6 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: lastword
     authorization:
-      credentials_file: token # A file that holds LASTWORD_TOKEN.
+      credentials_file: token # A file that holds LASTWORD_METRICS_TOKEN.
     static_configs:
       - targets: ["127.0.0.1:8700"]

@@ -50,13 +50,15 @@ from lastword.storage.services import Services, connect
 
 CONNECTIONS = 12
 DRAIN_S = 10
+MIN_TOKEN_CHARS = 16  # Nothing limits guesses at it.
 
 
 def serve(settings: Settings) -> None:
-    if settings.token is None:
-        raise SystemExit("The gateway needs LASTWORD_TOKEN.")
+    token = settings.token.get_secret_value() if settings.token else ""
+    if len(token) < MIN_TOKEN_CHARS:
+        raise SystemExit(f"The gateway needs a LASTWORD_TOKEN of {MIN_TOKEN_CHARS}+ characters.")
     with connect(settings, CONNECTIONS) as services:
-        app = create_app(services, settings.token.get_secret_value())
+        app = create_app(services, token)
         frame_bytes = min(settings.max_chunk_bytes, admission.MAX_FRAME_BYTES)
         config = uvicorn.Config(
             app,

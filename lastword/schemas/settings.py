@@ -172,6 +172,7 @@ class Settings(BaseSettings):
     max_sockets: PositiveInt = 1000
 
     # Operations.
+    metrics_token: Key | None = None
     sweep_s: PositiveFloat = 300
     stall_s: PositiveFloat = 60
 

@@ -3,10 +3,10 @@
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
-from hashlib import sha256
 
 from lastword.schemas.events import DiarizationAnswered
 from lastword.storage import meetings, outbox
+from lastword.storage.credentials import hashed
 from lastword.storage.database import Connection
 from lastword.storage.errors import NotFound
 
@@ -29,14 +29,14 @@ def begin(db: Connection, meeting_id: str, job: str, valid_s: float) -> str:
     ticket = secrets.token_urlsafe()
     db.execute(
         "INSERT INTO submissions VALUES (%s, %s, %s, now() + %s)",
-        [_hash(ticket), meeting_id, job, timedelta(seconds=valid_s)],
+        [hashed(ticket), meeting_id, job, timedelta(seconds=valid_s)],
     )
     return ticket
 
 
 def accept(db: Connection, ticket: str, remote_id: str) -> None:
     query = "UPDATE submissions SET remote_id = %s WHERE ticket_hash = %s"
-    db.execute(query, [remote_id, _hash(ticket)])
+    db.execute(query, [remote_id, hashed(ticket)])
 
 
 def accepted(db: Connection, meeting_id: str, job: str) -> Submission | None:
@@ -56,7 +56,7 @@ def opened_by(db: Connection, ticket: str) -> str:
         """SELECT meeting_id FROM submissions JOIN meetings ON id = meeting_id
            WHERE ticket_hash = %s AND expires_at > now()
              AND NOT (answered OR trimmed OR released)""",
-        [_hash(ticket)],
+        [hashed(ticket)],
     ):
         return str(meeting_id)
     raise NotFound("This address has expired, or never led anywhere.")
@@ -76,7 +76,3 @@ def answer(db: Connection, meeting_id: str, remote_id: str) -> None:
     query = "UPDATE submissions SET answered = true WHERE remote_id = %s AND NOT answered"
     for (job,) in db.execute(f"{query} RETURNING job", [remote_id]).fetchall():
         outbox.add(db, DiarizationAnswered(meeting_id=meeting_id, submission=job))
-
-
-def _hash(ticket: str) -> bytes:
-    return sha256(ticket.encode()).digest()
