@@ -54,9 +54,14 @@ MIN_TOKEN_CHARS = 16  # Nothing limits guesses at it.
 
 
 def serve(settings: Settings) -> None:
-    token = settings.token.get_secret_value() if settings.token else ""
-    if len(token) < MIN_TOKEN_CHARS:
-        raise SystemExit(f"The gateway needs a LASTWORD_TOKEN of {MIN_TOKEN_CHARS}+ characters.")
+    if settings.token is None:
+        raise SystemExit("The gateway needs LASTWORD_TOKEN.")
+    token = settings.token.get_secret_value()
+    on_a_network = settings.public_url or settings.host not in ("127.0.0.1", "::1", "localhost")
+    if on_a_network and len(token) < MIN_TOKEN_CHARS:
+        raise SystemExit(
+            f"On a network, LASTWORD_TOKEN needs {MIN_TOKEN_CHARS} characters or more."
+        )
     with connect(settings, CONNECTIONS) as services:
         app = create_app(services, token)
         frame_bytes = min(settings.max_chunk_bytes, admission.MAX_FRAME_BYTES)
