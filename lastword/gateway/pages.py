@@ -98,11 +98,12 @@ def _version() -> str:
 
 
 def _document_for(request: Request) -> str:
-    return _document(request.app.state.services.settings.max_upload_bytes)
+    settings = request.app.state.services.settings
+    return _document(settings.max_upload_bytes, settings.keep_audio_s or 0)
 
 
 @cache
-def _document(max_upload_bytes: int) -> str:
+def _document(max_upload_bytes: int, keep_audio_s: float) -> str:
     """It names every module, so that a first visit need not find them one import at a time."""
     static = f"/static/{_version()}"
     modules = "\n".join(
@@ -110,4 +111,6 @@ def _document(max_upload_bytes: int) -> str:
         for path in sorted(WEB.rglob("*.js"))
     )
     template = Template((WEB / "index.html").read_text(encoding="utf-8"))
-    return template.substitute(static=static, modules=modules, max_upload_bytes=max_upload_bytes)
+    return template.substitute(
+        static=static, modules=modules, max_upload_bytes=max_upload_bytes, keep_audio_s=keep_audio_s
+    )

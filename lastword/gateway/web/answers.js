@@ -27,9 +27,15 @@ export function bodyOf(status, text) {
 
 /** @param {string} url @param {RequestInit} options @returns {Promise<any>} @throws {Refused} */
 export async function answerTo(url, options) {
+  const { status, text } = await rawAnswerTo(url, options);
+  return bodyOf(status, text);
+}
+
+/** @param {string} url @param {RequestInit} options @throws {Refused} If there is none. */
+export async function rawAnswerTo(url, options) {
   const unanswered = () => Promise.reject(new Refused(0));
   const response = await fetch(url, options).catch(unanswered);
-  return bodyOf(response.status, await response.text().catch(unanswered));
+  return { status: response.status, text: await response.text().catch(unanswered) };
 }
 
 /** @param {string} text */

@@ -1,4 +1,4 @@
-import { answerTo, bodyOf, Refused } from "./answers.js";
+import { answerTo, bodyOf, Refused, rawAnswerTo } from "./answers.js";
 import { redraw } from "./ui/draw.js";
 import { toast } from "./ui/toasts.js";
 import { isKey, t } from "./words/index.js";
@@ -9,12 +9,21 @@ export const session = { signedOut: false };
 
 /** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 export function call(method, path, body) {
-  return answerTo(`/api${path}`, {
+  const answer = answerTo(`/api${path}`, {
     method,
     headers: body ? { "Content-Type": "application/json" } : {},
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(PATIENCE_MS),
-  }).catch(noticeSignOut);
+  });
+  // A link that is refused says nothing of the session.
+  return path.startsWith("/sign-in") ? answer : answer.catch(noticeSignOut);
+}
+
+/** An answer that is not JSON. @param {string} url @returns {Promise<string>} */
+export function download(url) {
+  return rawAnswerTo(url, { signal: AbortSignal.timeout(PATIENCE_MS) })
+    .then(({ status, text }) => (status === 200 ? text : bodyOf(status, text)))
+    .catch(noticeSignOut);
 }
 
 /**

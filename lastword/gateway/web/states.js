@@ -2,7 +2,7 @@
 import { h } from "./ui/dom.js";
 import { t } from "./words/index.js";
 
-/** @param {Summary} meeting */
+/** @param {Pick<Summary, "state">} meeting */
 export const canRecord = ({ state }) => ["not_started", "in_progress", "paused"].includes(state);
 
 /** The machine has the next move. @param {Pick<Summary, "state">} meeting */

@@ -100,6 +100,8 @@ export interface Summary {
   transcript_complete: boolean;
   audio: "kept" | "deleted";
   audio_deleted_at: string | null;
+  keep_audio_s: number | null;
+  audio_kept_until: string | null;
   progress: { windows: number; settled: number };
 }
 
@@ -113,4 +115,55 @@ export interface Meeting extends Summary {
   minutes_instructions: string | null;
   segments: Segment[];
   minutes: Minutes | null;
+}
+
+export type Role = "owner" | "editor" | "viewer";
+
+export interface Person {
+  id: string;
+  name: string;
+  email: string | null;
+  signs_in_with: "token" | "link" | "provider";
+  removed: boolean;
+}
+
+export interface Participant {
+  person: Person;
+  role: Role;
+}
+
+export interface Listed extends Summary {
+  role: Role;
+  owner: Person;
+}
+
+export interface Link {
+  person: Person;
+  url: string;
+  expires_at: string;
+}
+
+export interface ApiToken {
+  id: string;
+  name: string;
+  used_at: string | null;
+  expires_at: string;
+}
+
+export interface Hit {
+  meeting_id: string;
+  title: string;
+  created_at: string;
+  start_ms: number;
+  speaker_name: string | null;
+  language: string;
+  text: string;
+  matches: [from: number, to: number][];
+  path: string;
+}
+
+export interface Destination {
+  purpose: "transcription" | "captions" | "speakers" | "minutes";
+  data: ("audio" | "transcript" | "vocabulary")[];
+  host: string;
 }

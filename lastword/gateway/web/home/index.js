@@ -1,10 +1,31 @@
+import { installation } from "../installation.js";
 import { starter } from "../recorder/starter.js";
 import { h } from "../ui/dom.js";
 import { t } from "../words/index.js";
-import { meetingList } from "./list.js";
+import { forgetList, meetingList, refreshList } from "./list.js";
+import {
+  forgetSearch,
+  isSearching,
+  searchAsAddressed,
+  searchBox,
+  searchResults,
+  searchStatus,
+} from "./search.js";
 import { uploadButton, uploadList } from "./uploads.js";
 
+export function loadHome() {
+  refreshList();
+  searchAsAddressed();
+}
+
+export function forgetHome() {
+  forgetList();
+  forgetSearch();
+}
+
 export function homeScreen() {
+  // Nobody is offered Record before the page can say where the audio goes.
+  if (!installation.me) return meetingList();
   return h(
     "div.home",
     { key: "home" },
@@ -20,7 +41,9 @@ export function homeScreen() {
         uploadButton(),
       ),
       uploadList(),
-      meetingList(),
+      searchBox(),
+      searchStatus(),
+      isSearching() ? searchResults() : meetingList(),
     ),
   );
 }

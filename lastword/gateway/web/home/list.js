@@ -1,21 +1,22 @@
 // The caller's meetings, a page at a time.
 
-/** @import { Summary } from "../types.js" */
+/** @import { Listed } from "../types.js" */
 import { call, explain, session } from "../api.js";
+import { readInstallation } from "../installation.js";
 import { anyIsWorking, observe } from "../ready.js";
 import { badge } from "../states.js";
 import { button, note } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw, redrawAndFocus } from "../ui/draw.js";
 import { icon } from "../ui/icons.js";
-import { meetingInAddress, pathOf } from "../ui/router.js";
+import { isAtHome, meetingInAddress, pathOf } from "../ui/router.js";
 import { day, duration, time } from "../words/format.js";
 import { t } from "../words/index.js";
 
 const PAGE = 20;
 const REFRESH_MS = 5_000;
 
-/** @type {Summary[] | null} One more than is shown, if there is a next page. */
+/** @type {Listed[] | null} One more than is shown, if there is a next page. */
 let meetings = null;
 /** @type {unknown} */
 let problem = null;
@@ -25,7 +26,8 @@ let latestRequest = 0;
 export async function refreshList() {
   const request = ++latestRequest;
   try {
-    const answer = await call("GET", `/meetings?limit=${PAGE + 1}&offset=${offset}`);
+    const listing = call("GET", `/meetings?limit=${PAGE + 1}&offset=${offset}`);
+    const [answer] = await Promise.all([listing, readInstallation()]);
     if (request !== latestRequest) return;
     meetings = answer.meetings;
     problem = null;
@@ -39,8 +41,14 @@ export async function refreshList() {
   redraw();
 }
 
+export function forgetList() {
+  latestRequest++;
+  meetings = problem = null;
+  offset = 0;
+}
+
 setInterval(() => {
-  const isShown = !meetingInAddress() && !document.hidden;
+  const isShown = isAtHome() && !document.hidden;
   if (!session.signedOut && (isShown || anyIsWorking())) refreshList();
 }, REFRESH_MS);
 
@@ -76,7 +84,7 @@ export function meetingList() {
   ];
 }
 
-/** @param {Summary} meeting */
+/** @param {Listed} meeting */
 function row(meeting) {
   const facts = h(
     "span.facts",
@@ -84,6 +92,9 @@ function row(meeting) {
     h("span", null, time(meeting.created_at)),
     meeting.duration_ms > 0 && h("span", null, duration(meeting.duration_ms)),
     meeting.audio === "deleted" && h("span", null, icon("shield"), t("list.audioDeleted")),
+    meeting.audio_kept_until && h("span", null, icon("clock"), t("list.audioKept")),
+    meeting.role !== "owner" &&
+      h("span", null, icon("person"), t("share.by", { name: meeting.owner.name })),
   );
   const about = h("span.about", null, h("strong", null, meeting.title), facts);
   return h("li", { key: meeting.id }, h("a", { href: pathOf(meeting.id) }, about, badge(meeting)));

@@ -1,24 +1,22 @@
 // Files become meetings, one after another. They keep going while the person looks elsewhere.
 
 import { call, explain, send } from "../api.js";
-import { preferences } from "../recorder/preferences.js";
+import { installation } from "../installation.js";
+import { meetingOptions } from "../recorder/preferences.js";
 import { button, iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw } from "../ui/draw.js";
 import { icon } from "../ui/icons.js";
-import { meetingInAddress } from "../ui/router.js";
+import { isAtHome } from "../ui/router.js";
 import { toast } from "../ui/toasts.js";
 import { megabytes, percent } from "../words/format.js";
 import { t } from "../words/index.js";
 import { refreshList } from "./list.js";
 
 const MAX_TITLE = 200;
-const MAX_BYTES = Number(
-  document.querySelector("[name=max-upload-bytes]")?.getAttribute("content"),
-);
 
 /** @typedef {{text: string, detail: string}} Reason */
-/** @typedef {{key: number, file: File, share: number, stop: AbortController, problem?: Reason}} Upload */
+/** @typedef {{key: number, file: File, options: object, share: number, stop: AbortController, problem?: Reason}} Upload */
 
 /** @type {Set<Upload>} */
 const uploads = new Set();
@@ -28,8 +26,9 @@ let isDraggingFiles = false;
 
 /** @param {Iterable<File>} files */
 function add(files) {
+  const options = meetingOptions();
   for (const file of files) {
-    const upload = { key: added++, file, share: 0, stop: new AbortController() };
+    const upload = { key: added++, file, options, share: 0, stop: new AbortController() };
     uploads.add(upload);
     const checked = whyNot(file).then((reason) => reason && fail(upload, reason));
     queue = queue.then(() => checked).then(() => transfer(upload));
@@ -42,8 +41,9 @@ function add(files) {
  * @param {File} file @returns {Promise<Reason | null>}
  */
 async function whyNot(file) {
-  if (file.size > MAX_BYTES) {
-    return { text: t("error.413"), detail: t("upload.limit", { size: megabytes(MAX_BYTES) }) };
+  const { maxUploadBytes } = installation;
+  if (file.size > maxUploadBytes) {
+    return { text: t("error.413"), detail: t("upload.limit", { size: megabytes(maxUploadBytes) }) };
   }
   // A folder passes for a file until it is read.
   const start = file.size ? file.slice(0, 1) : file;
@@ -56,7 +56,7 @@ async function whyNot(file) {
 /** @param {Upload} upload @param {Reason} reason */
 function fail(upload, reason) {
   upload.problem = reason;
-  if (meetingInAddress()) toast({ ...reason, problem: true });
+  if (!isAtHome()) toast({ ...reason, problem: true });
   redraw();
 }
 
@@ -71,7 +71,7 @@ async function transfer(upload) {
   };
   let path = "";
   try {
-    const { id } = await call("POST", "/meetings", { title, language: preferences.spoken });
+    const { id } = await call("POST", "/meetings", { title, ...upload.options });
     path = `/meetings/${id}`;
     await send(`${path}/upload`, file, onProgress, stop.signal);
     uploads.delete(upload);
@@ -139,7 +139,7 @@ for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    if (meetingInAddress()) event.dataTransfer.dropEffect = "none";
+    if (!isAtHome() || !installation.me) event.dataTransfer.dropEffect = "none";
     else if (type === "drop") add(event.dataTransfer.files);
     isDraggingFiles = type === "dragover" || (type === "dragleave" && !!event.relatedTarget);
     redraw();

@@ -2,6 +2,8 @@
 
 /** @import { Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
+import { willBeKept } from "../disclosure.js";
+import { isAtRest } from "../states.js";
 import { button, note } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -17,7 +19,6 @@ export function audioStatement(open, meeting) {
   const [overdue, abandoned, aboutGaps] = ["audio_overdue", "audio_abandoned", "gaps"].map((code) =>
     meeting.notices.find((notice) => notice.code === code),
   );
-  const fate = deletedAt ? t("audio.deleted", { when: dayAndTime(deletedAt) }) : t("audio.kept");
   return h(
     "section.audio",
     { "aria-label": t("audio.title"), class: meeting.audio },
@@ -25,7 +26,13 @@ export function audioStatement(open, meeting) {
     h(
       "div",
       null,
-      h("p", null, h("strong", null, fate), " ", meeting.transcript_complete && coverage(meeting)),
+      h(
+        "p",
+        null,
+        h("strong", null, fate(meeting)),
+        " ",
+        meeting.transcript_complete && coverage(meeting),
+      ),
       abandoned && h("p", null, wording(abandoned)),
       gaps.length > 0 &&
         h(
@@ -43,14 +50,35 @@ export function audioStatement(open, meeting) {
         ),
       !!(aboutGaps?.facts.given_up || aboutGaps?.facts.pending) &&
         h("p.muted", null, wording(aboutGaps)),
+      meeting.audio_kept_until &&
+        h(
+          "div.row",
+          null,
+          button(t("player.play"), () => open.player.play(0), { icon: "play", class: "small" }),
+          open.isOwner &&
+            button(t("audio.deleteNow"), () => deleteAudio(open, "audio.deleteWarning"), {
+              class: "small quiet",
+            }),
+        ),
       overdue &&
         note(
           "warning",
           h("p", null, wording(overdue)),
-          button(t("audio.abandon"), () => abandon(open), { class: "small" }),
+          open.isOwner &&
+            button(t("audio.abandon"), () => deleteAudio(open, "audio.abandonWarning"), {
+              class: "small",
+            }),
         ),
     ),
   );
+}
+
+/** @param {Meeting} meeting */
+function fate(meeting) {
+  const { audio_deleted_at: deletedAt, audio_kept_until: until, keep_audio_s } = meeting;
+  if (deletedAt) return t("audio.deleted", { when: dayAndTime(deletedAt) });
+  if (until) return t("notice.audio_kept", { until: dayAndTime(until) });
+  return keep_audio_s && !isAtRest(meeting) ? willBeKept(keep_audio_s) : t("audio.kept");
 }
 
 /** @param {Meeting} meeting */
@@ -73,9 +101,9 @@ function coverage(meeting) {
   });
 }
 
-/** @param {OpenMeeting} open */
-async function abandon(open) {
-  const body = h("p", null, t("audio.abandonWarning"));
+/** @param {OpenMeeting} open @param {import("../words/index.js").Key} warning */
+async function deleteAudio(open, warning) {
+  const body = h("p", null, t(warning));
   const question = { title: t("audio.abandonAsk"), body, action: t("audio.abandonSure") };
   if (await ask({ ...question, danger: true })) open.change("DELETE", "/audio");
 }

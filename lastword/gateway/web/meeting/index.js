@@ -1,6 +1,7 @@
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { explain } from "../api.js";
-import { recorderPanel } from "../recorder/panel.js";
+import { disclosure } from "../disclosure.js";
+import { panelBeforeLoading, recorderPanel } from "../recorder/panel.js";
 import { capturing } from "../recorder/recorders.js";
 import { canRecord, isAtRest } from "../states.js";
 import { note } from "../ui/controls.js";
@@ -21,7 +22,11 @@ export function meetingScreen(open) {
   const { meeting, problem } = open;
   if (open.isGone) return notFound();
   const trouble = !!problem && note("warning", explain(problem).text, " ", t("error.retrying"));
-  if (!meeting) return trouble;
+  if (!meeting) {
+    // In the places that they will have, so that a button keeps the focus.
+    const children = [null, panelBeforeLoading(open), !capturing() && trouble];
+    return h("article.meeting.live", { key: open.id }, ...children);
+  }
   const hasEnded = !canRecord(meeting);
   const hasMinutesPane =
     meeting.segments.length > 0 && (isAtRest(meeting) || meeting.state === "summarizing");
@@ -30,6 +35,7 @@ export function meetingScreen(open) {
     { key: open.id, class: !hasEnded && "live" },
     header(open, meeting),
     recorderPanel(open, meeting),
+    !hasEnded && disclosure(meeting.keep_audio_s),
     hasEnded && h("div.progress", null, stages(meeting), confirmButton(open, meeting)),
     h(
       "div.stack.notices",
@@ -40,8 +46,15 @@ export function meetingScreen(open) {
     changeList(open, meeting),
     speakersPanel(open, meeting),
     hasEnded &&
-      h("div.card.overview", null, timeline(open, meeting), audioStatement(open, meeting)),
+      h(
+        "div.card.overview",
+        null,
+        timeline(open, meeting),
+        audioStatement(open, meeting),
+        disclosure(),
+      ),
     h("div.panes", null, hasMinutesPane && minutes(open, meeting), transcript(open, meeting)),
+    open.player.bar(meeting),
   );
 }
 

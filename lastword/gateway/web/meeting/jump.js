@@ -8,6 +8,8 @@ import { t } from "../words/index.js";
 /** @param {string} lineId */
 export const handleOf = (lineId) => `line-${lineId}`;
 
+export const lineInAddress = () => /^#line-(.+)/.exec(location.hash)?.[1] ?? null;
+
 /**
  * @param {OpenMeeting} open
  * @param {string} lineId

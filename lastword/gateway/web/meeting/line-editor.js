@@ -1,7 +1,7 @@
 /** @import { Meeting, Segment } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { call, report } from "../api.js";
-import { editor, field, fieldsOf, select } from "../ui/controls.js";
+import { editor, fieldsOf, nameField, select } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { redraw, redrawAndFocus } from "../ui/draw.js";
@@ -59,8 +59,7 @@ async function save(open, typed) {
 
 /** @param {OpenMeeting} open @returns {Promise<string | undefined>} */
 async function addSpeaker(open) {
-  const input = h("input", { name: "name", required: true, maxlength: 200, autocomplete: "off" });
-  const body = field(t("speakers.name"), input);
+  const body = nameField(t("speakers.name"));
   const answer = await ask({ title: t("speakers.whoSaid"), body, action: t("speakers.add") });
   if (!answer) return;
   return (await call("POST", `/meetings/${open.id}/speakers`, answer).catch(report))?.id;

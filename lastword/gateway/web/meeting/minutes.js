@@ -27,6 +27,7 @@ export function minutes(open, meeting) {
       h("h2", { id: "minutes", tabindex: -1 }, t("minutes.title")),
       areExtracts && h("span.badge", null, t("minutes.extracts")),
       canChange &&
+        open.canEdit &&
         button(t("regenerate.action"), () => regenerate(open, meeting), {
           icon: "again",
           class: minutes ? "small quiet" : "small primary",
@@ -44,7 +45,7 @@ export function minutes(open, meeting) {
 /** @param {OpenMeeting} open @param {Meeting} meeting @param {Minutes} minutes @param {Section} name */
 function section(open, meeting, minutes, name) {
   const draft = open.draft?.section === name ? open.draft : null;
-  const canEdit = isAtRest(meeting) && !open.draft;
+  const canEdit = open.canEdit && isAtRest(meeting) && !open.draft;
   const editing = draft && h("li", { key: "draft" }, itemEditor(open, draft));
   const rows = minutes[name].map((each) =>
     each.id === draft?.item?.id ? editing : item(open, meeting, name, each, canEdit),

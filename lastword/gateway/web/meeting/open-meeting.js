@@ -1,13 +1,16 @@
 // The meeting on the screen: what the server says of it, and what the person is doing with it.
 
-/** @import { Caption, Meeting, Segment, SpeakerChoices } from "../types.js" */
+/** @import { Caption, Meeting, Participant, Role, Segment, SpeakerChoices } from "../types.js" */
 /** @import { ItemDraft } from "./item-editor.js" */
 import { Refused } from "../answers.js";
 import { call, report } from "../api.js";
+import { readInstallation } from "../installation.js";
 import { watchMeeting } from "../live.js";
 import { forget, observe } from "../ready.js";
 import { redraw } from "../ui/draw.js";
 import { inBlocks } from "./blocks.js";
+import { jumpTo } from "./jump.js";
+import { Player } from "./player.js";
 
 const RETRY_MS = 3_000;
 const NEAR_THE_END_PX = 120;
@@ -18,6 +21,8 @@ export class OpenMeeting {
   /** @type {ReturnType<typeof inBlocks>} */ blocks = [];
   /** @type {Caption[]} */ captions = [];
   /** @type {SpeakerChoices | null} */ choices = null;
+  /** @type {Participant[]} The owner is the first. */ participants = [];
+  /** @type {Role | undefined} */ role;
   /** @type {unknown} Why the last reading failed. */ problem = null;
 
   isRenaming = false;
@@ -27,7 +32,9 @@ export class OpenMeeting {
   /** @type {string[]} */ highlighted = [];
   /** @type {string | null} The element that a jump into the transcript left. */ cameFrom = null;
   /** @type {ItemDraft | null} */ draft = null;
+  player = new Player();
 
+  /** @type {string | null} The line to show once the meeting is read. */ #landing = null;
   #turn = Promise.resolve();
   #isClosed = false;
   #retry = 0;
@@ -52,6 +59,20 @@ export class OpenMeeting {
 
   get isGone() {
     return this.problem instanceof Refused && this.problem.status === 404;
+  }
+
+  get canEdit() {
+    return this.role !== "viewer";
+  }
+
+  get isOwner() {
+    return this.role === "owner";
+  }
+
+  /** Reads the meeting, and shows that line if it is there. @param {string | null} lineId */
+  landOn(lineId) {
+    this.#landing = lineId;
+    return this.refresh();
   }
 
   refresh() {
@@ -85,10 +106,16 @@ export class OpenMeeting {
     clearTimeout(this.#retry);
     if (this.#isClosed) return;
     try {
-      /** @type {Meeting} */
-      const meeting = await call("GET", `/meetings/${this.id}/export`);
+      const [meeting, { participants }, me] = await Promise.all([
+        call("GET", `/meetings/${this.id}/export`),
+        call("GET", `/meetings/${this.id}/participants`),
+        readInstallation(),
+      ]);
+      this.participants = participants;
+      this.role = this.participants.find(({ person }) => person.id === me.id)?.role ?? "viewer";
       // Only the person closes the panel, since they may be typing in it when the wait runs out.
       if (meeting.state === "awaiting_speakers") this.isNamingSpeakers = true;
+      if (!this.canEdit) this.#closeEditors();
       if (this.isNamingSpeakers) await this.#readSpeakers();
       this.#take(meeting);
     } catch (error) {
@@ -97,6 +124,18 @@ export class OpenMeeting {
       else this.#retry = setTimeout(() => this.refresh(), RETRY_MS);
     }
     await this.#draw();
+    if (!this.problem) await this.#land();
+  }
+
+  async #land() {
+    const lineId = this.#landing;
+    this.#landing = null;
+    if (lineId && this.lines.has(lineId)) await jumpTo(this, lineId);
+  }
+
+  #closeEditors() {
+    this.isRenaming = this.isNamingSpeakers = false;
+    this.editedLine = this.draft = null;
   }
 
   /** The suggestions are read once: if they changed, buttons would move in the middle of a click. */
@@ -113,6 +152,7 @@ export class OpenMeeting {
     this.lines = new Map(meeting.segments.map((line) => [line.id, line]));
     this.blocks = inBlocks(meeting);
     if (!this.lines.has(this.currentLine ?? "")) this.currentLine = meeting.segments[0]?.id;
+    if (!meeting.audio_kept_until) this.player.close();
     this.problem = null;
     observe(meeting);
   }
@@ -122,6 +162,7 @@ export class OpenMeeting {
     this.lines = new Map();
     this.blocks = [];
     this.captions = [];
+    this.participants = [];
     forget(this.id);
   }
 

@@ -3,6 +3,7 @@
 /** @import { Change, Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { button, saveEditors } from "../ui/controls.js";
+import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { redrawAndFocus } from "../ui/draw.js";
 import { dayAndTime, position } from "../words/format.js";
@@ -12,10 +13,18 @@ import { withoutIds } from "./names.js";
 
 /** @param {OpenMeeting} open @param {Meeting} meeting */
 export function confirmButton(open, meeting) {
-  if (meeting.state !== "awaiting_review") return null;
+  if (meeting.state !== "awaiting_review" || !open.canEdit) return null;
   const confirm = async () =>
-    (await saveEditors()) && (await open.change("POST", "/confirm")) && redrawAndFocus("main");
+    (await saveEditors()) &&
+    (!meeting.audio_kept_until || (await askToLoseAudio())) &&
+    (await open.change("POST", "/confirm")) &&
+    redrawAndFocus("main");
   return button(t("review.confirm"), confirm, { icon: "check", class: "primary" });
+}
+
+function askToLoseAudio() {
+  const body = h("p", null, t("review.deletesAudio"));
+  return ask({ title: t("review.confirmAsk"), body, action: t("review.confirmSure") });
 }
 
 /** @param {OpenMeeting} open @param {Meeting} meeting */

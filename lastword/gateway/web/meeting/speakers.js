@@ -1,4 +1,4 @@
-// Naming and merging speakers. The audio is gone, so their words must tell who they are.
+// Naming and merging speakers. Unless the audio is kept, their words must tell who they are.
 
 /** @import { Meeting, SpeakerChoices } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
@@ -10,6 +10,7 @@ import { duration, position } from "../words/format.js";
 import { t } from "../words/index.js";
 import { jumpTo } from "./jump.js";
 import { colourOf, everyone, nameOf, unnamed } from "./names.js";
+import { playButton } from "./player.js";
 
 const SUGGESTIONS = 4;
 
@@ -120,7 +121,11 @@ function card(open, meeting, { id, name, speech_ms, quotes }, earlierNames) {
         h(
           "li",
           null,
-          button(position(quote.start_ms), () => jumpTo(open, quote.id), { class: "chip time" }),
+          meeting.audio_kept_until
+            ? playButton(open, quote, { isSample: true })
+            : button(position(quote.start_ms), () => jumpTo(open, quote.id), {
+                class: "chip time",
+              }),
           h("q", { lang: quote.language }, quote.text),
         ),
       ),

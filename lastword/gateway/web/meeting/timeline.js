@@ -20,7 +20,7 @@ export function timelineLength_ms({ runs }) {
 /** @param {OpenMeeting} open @param {Meeting} meeting */
 export function timeline(open, meeting) {
   if (!timelineLength_ms(meeting)) return null;
-  const canName = meeting.speakers.length > 0 && !open.isNamingSpeakers;
+  const canName = open.canEdit && meeting.speakers.length > 0 && !open.isNamingSpeakers;
   return h(
     "section.timeline",
     { "aria-labelledby": "timeline" },

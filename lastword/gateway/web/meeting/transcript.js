@@ -4,7 +4,7 @@
 /** @import { Row } from "./blocks.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { canRecord } from "../states.js";
-import { iconButton } from "../ui/controls.js";
+import { button, iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redrawAndFocus } from "../ui/draw.js";
 import { duration, position, time } from "../words/format.js";
@@ -13,6 +13,8 @@ import { toggleEvidence } from "./item-editor.js";
 import { goBack, handleOf, wayBack } from "./jump.js";
 import { editLine, lineEditor } from "./line-editor.js";
 import { colourOf, nameOf } from "./names.js";
+import { playButton } from "./player.js";
+import { findAndReplace } from "./replace.js";
 
 /** @type {Record<string, number | undefined>} */
 const STEPS = { ArrowUp: -1, ArrowDown: 1, Home: -Infinity, End: Infinity };
@@ -23,12 +25,13 @@ export function transcript(open, meeting) {
   const everywhere = JSON.stringify([
     language,
     meeting.speakers,
-    meeting.transcript_complete,
+    isEditable(open, meeting),
+    meeting.audio_kept_until,
     !open.draft,
   ]);
   const blocks = open.blocks.map(({ key, rows, lineIds, content }) => {
-    const here = [[open.currentLine], [open.editedLine], marked].map((ids) =>
-      ids.filter((id) => lineIds.has(id ?? "")),
+    const here = [[open.currentLine], [open.editedLine], [open.player.sounding], marked].map(
+      (ids) => ids.filter((id) => lineIds.has(id ?? "")),
     );
     const memo = [content, everywhere, JSON.stringify(here)];
     return h("div.block", { key, memo, style: { "--rows": rows.length } }, () =>
@@ -37,13 +40,17 @@ export function transcript(open, meeting) {
   });
   const captions = meeting.transcript_complete ? [] : open.captions.filter(isNewTo(meeting));
   const isEmpty = !meeting.segments.length && !captions.length;
-  const canEdit = meeting.transcript_complete && !isEmpty;
+  const canEdit = isEditable(open, meeting) && !isEmpty;
   const placeholder = meeting.transcript_complete ? "none" : canRecord(meeting) ? "soon" : "coming";
+  const classes = [
+    canEdit && (open.draft ? "citing" : "editable"),
+    meeting.audio_kept_until && "playable",
+  ];
   return h(
     "section.card.transcript",
     {
       "aria-labelledby": "transcript",
-      class: canEdit && (open.draft ? "citing" : "editable"),
+      class: classes.filter(Boolean).join(" "),
       onkeydown: (/** @type {KeyboardEvent} */ event) => onKey(open, meeting, event),
     },
     h(
@@ -51,6 +58,12 @@ export function transcript(open, meeting) {
       null,
       h("h2", { id: "transcript" }, t("transcript.title")),
       canEdit && h("span.muted", null, t(open.draft ? "transcript.citeHint" : "transcript.hint")),
+      canEdit &&
+        !open.draft &&
+        button(t("replace.open"), () => findAndReplace(open), {
+          icon: "search",
+          class: "small quiet shrinks",
+        }),
     ),
     blocks,
     captions.map(({ start_ms, text }) =>
@@ -60,6 +73,9 @@ export function transcript(open, meeting) {
     wayBack(open),
   );
 }
+
+/** @param {OpenMeeting} open @param {Meeting} meeting */
+const isEditable = (open, meeting) => open.canEdit && meeting.transcript_complete;
 
 /** A stored line replaces the caption whose middle it covers. @param {Meeting} meeting */
 function isNewTo({ segments }) {
@@ -94,7 +110,15 @@ function line(open, meeting, segment, startsTurn, marked) {
   const at = position(segment.start_ms);
   const act = () => (open.draft ? toggleEvidence(open, id) : editLine(open, id));
   const onclick = () => getSelection()?.isCollapsed && act();
-  const classes = [colourOf(speaker), isCurrent && "current", isMarked && "marked"];
+  const classes = [
+    colourOf(speaker),
+    isCurrent && "current",
+    isMarked && "marked",
+    id === open.player.sounding && "sounding",
+  ];
+  const canEdit = isEditable(open, meeting);
+  // With no button to stop at, the line takes the focus itself.
+  const itself = canEdit ? { id: "current-line" } : { id: handleOf(id), tabindex: 0 };
   const handle = {
     id: handleOf(id),
     "aria-describedby": "current-line",
@@ -104,22 +128,24 @@ function line(open, meeting, segment, startsTurn, marked) {
     "div.line",
     { key: `line ${id}`, class: classes.filter(Boolean).join(" ") },
     speaker && startsTurn && h("span.who", null, nameOf(meeting, speaker)),
-    h("span.time", null, at),
+    meeting.audio_kept_until
+      ? playButton(open, segment, { tabindex: isCurrent ? 0 : -1 })
+      : h("span.time", null, at),
     id === open.editedLine
       ? lineEditor(open, meeting, segment)
       : [
           h(
             "p",
             {
-              id: isCurrent && "current-line",
+              ...(isCurrent && itself),
               lang: segment.language,
-              onclick: meeting.transcript_complete && onclick,
+              onclick: canEdit && onclick,
             },
             text,
             segment.edited && h("span.edited", { lang: language }, t("edited")),
           ),
           isCurrent &&
-            meeting.transcript_complete &&
+            canEdit &&
             (open.draft
               ? iconButton(isMarked ? "check" : "plus", t("transcript.cite", { at }), act, handle)
               : iconButton("edit", t("transcript.edit", { at }), act, handle)),

@@ -1,6 +1,5 @@
 // Record, Pause, Resume and End, with the timer, the meter and what is safe so far.
 
-/** @import { Meeting } from "../types.js" */
 /** @import { OpenMeeting } from "../meeting/open-meeting.js" */
 /** @import { Recorder } from "../recording/index.js" */
 import { canRecord } from "../states.js";
@@ -20,6 +19,8 @@ import {
   unfinished,
 } from "./recorders.js";
 
+/** @typedef {Pick<import("../types.js").Meeting, "id" | "state" | "duration_ms" | "runs">} Meeting */
+
 // The chunk in the making and one on its way.
 const USUAL_LAG_MS = 4_000;
 
@@ -27,8 +28,8 @@ const USUAL_LAG_MS = 4_000;
 export function recorderPanel(open, meeting) {
   const recorder = canRecord(meeting) ? recorderOf(meeting) : existingRecorder(meeting.id);
   if (!recorder) return null;
-  const isOver = recorder.state === "ended" || !canRecord(meeting);
   const isHere = isCapturing(recorder);
+  const isOver = recorder.state === "ended" || !canRecord(meeting) || !(open.canEdit || isHere);
   if (!canRecord(meeting) && !isHere && recorder.delivered) {
     return recorder.problem === "ended_elsewhere" && note("info", t("problem.ended_elsewhere"));
   }
@@ -48,6 +49,13 @@ export function recorderPanel(open, meeting) {
     ),
     !isOver && !isHere && h("div.options", null, microphoneField(), shareField()),
   ];
+}
+
+/** A meeting that cannot be read may still be recording here. @param {OpenMeeting} open */
+export function panelBeforeLoading(open) {
+  const recorder = existingRecorder(open.id);
+  if (!recorder || (!isCapturing(recorder) && recorder.delivered)) return null;
+  return recorderPanel(open, { id: open.id, state: "in_progress", duration_ms: 0, runs: [] });
 }
 
 /** Being signed out does not stop a recording, so the means to stop it stay. */

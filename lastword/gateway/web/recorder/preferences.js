@@ -2,17 +2,25 @@
 
 import { canShareSound, listMicrophones } from "../recording/index.js";
 import { recall, remember } from "../remembered.js";
-import { field, select } from "../ui/controls.js";
+import { checkbox, field, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw } from "../ui/draw.js";
+import { termsField, termsIn } from "../vocabulary.js";
 import { languageChoices } from "../words/format.js";
 import { t } from "../words/index.js";
 
-export const preferences = {
+const preferences = {
   microphone: recall("microphone") ?? "",
   spoken: recall("spoken") ?? "auto",
   shareSound: false,
+  vocabulary: "",
 };
+
+/** The fields of a new meeting, recorded or uploaded. */
+export const meetingOptions = () => ({
+  language: preferences.spoken,
+  vocabulary: termsIn(preferences.vocabulary),
+});
 
 /** @type {{deviceId: string, label: string}[]} */
 let microphones = [];
@@ -56,8 +64,23 @@ export function shareField() {
   const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
     preferences.shareSound = target.checked;
   };
-  const box = h("input", { type: "checkbox", checked: preferences.shareSound, onchange });
-  return h("label.check", null, box, t("record.share"));
+  return checkbox(t("record.share"), { checked: preferences.shareSound, onchange });
+}
+
+/** Open whenever it has terms, so that none is applied unseen. */
+export function vocabularyField() {
+  const oninput = (/** @type {{target: HTMLTextAreaElement}} */ { target }) => {
+    preferences.vocabulary = target.value;
+  };
+  const mounted = (/** @type {HTMLDetailsElement} */ node) => {
+    node.open = !!preferences.vocabulary;
+  };
+  return h(
+    "details",
+    { mounted },
+    h("summary", null, t("vocabulary.forNew")),
+    termsField(preferences.vocabulary, { oninput }),
+  );
 }
 
 navigator.mediaDevices?.addEventListener("devicechange", findMicrophones);

@@ -24,7 +24,7 @@ export const unfinished = () => capturing() ?? [...recorders.values()].find((it)
 /** @param {string} meetingId */
 export const existingRecorder = (meetingId) => recorders.get(meetingId);
 
-/** @param {Summary} meeting */
+/** @param {Pick<Summary, "id" | "duration_ms">} meeting */
 export function recorderOf({ id, duration_ms }) {
   const existing = recorders.get(id);
   if (existing) return existing;
@@ -62,7 +62,7 @@ function warn(meetingId, problem, hasStopped) {
   tell({ text, detail: t(`problem.${problem}`), href: pathOf(meetingId), problem: true });
 }
 
-/** Resolves with whether it is recording. @param {Summary} meeting */
+/** Resolves with whether it is recording. @param {Pick<Summary, "id" | "duration_ms">} meeting */
 export async function record(meeting, { takeOver = false } = {}) {
   // Another device may have made the meeting longer since this recorder was made.
   if (recorders.get(meeting.id)?.state === "idle") recorders.delete(meeting.id);

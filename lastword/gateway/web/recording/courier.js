@@ -33,6 +33,11 @@ export async function resumeUploads() {
   return [...meetingIds].filter((id) => Courier.of(id).wasCutShort);
 }
 
+/** Whether any tab has left audio in this browser, stranded or still to be sent. */
+export async function holdsAudio() {
+  return (await journal.runs()).length > 0;
+}
+
 /** Drops what this browser holds of a meeting that was erased from it. @param {string} meetingId */
 export async function forgetMeeting(meetingId) {
   const courier = Courier.of(meetingId);
@@ -247,7 +252,7 @@ export class Courier extends EventTarget {
     }
     if (!this.ending) return false;
     await this.meeting("POST", "/end").catch((error) => {
-      if (error.status !== 404) throw error;
+      if (error.status !== 403 && error.status !== 404) throw error;
     });
     await journal.forgetEnd(this.#meetingId);
     this.ending = false;

@@ -14,7 +14,7 @@
  * @typedef {import("./stranded.js").StrandedAudio} StrandedAudio
  */
 
-export { forgetMeeting, resumeUploads } from "./courier.js";
+export { forgetMeeting, holdsAudio, resumeUploads } from "./courier.js";
 export { canShareSound, listMicrophones } from "./inputs.js";
 export { whyNotHere } from "./problems.js";
 export { Recorder } from "./recorder.js";

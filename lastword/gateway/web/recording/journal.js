@@ -15,7 +15,8 @@
  * @property {number | null} headerSeq The chunk in which the header goes on, until it is whole.
  * @property {StrandReason | null} stranded
  *
- * @typedef {"ended_elsewhere" | "meeting_erased" | "another_device" | "refused"} StrandReason
+ * @typedef {"ended_elsewhere" | "meeting_erased" | "another_device" | "not_allowed"
+ *   | "refused"} StrandReason
  * @typedef {{runId: string, seq: number, blob: Blob, offsetMs: number, lengthMs: number}} Chunk
  */
 

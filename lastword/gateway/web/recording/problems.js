@@ -5,7 +5,7 @@
  *
  * Why it did not start, or stopped by itself. `another_device` may be another tab:
  * @typedef {"microphone_unplugged" | "recorder_failed" | "another_device" | "paused_elsewhere"
- *   | "ended_elsewhere" | "meeting_erased" | "page_closed"} StopProblem
+ *   | "ended_elsewhere" | "meeting_erased" | "not_allowed" | "page_closed"} StopProblem
  *
  * It goes on all the same. With `storage_full`, unsent audio would not survive a reload:
  * @typedef {"storage_full" | "audio_refused" | "share_stopped" | "signed_out"} Warning

@@ -19,6 +19,9 @@ const CHUNKS_IN_FLIGHT = 16;
 const TRIES_PER_CHUNK = 3;
 const REFUSED_RETRY_MS = 1000;
 
+/** @type {Record<number, StrandReason | undefined>} A meeting that is no longer shared is a 404. */
+const FINAL = { 403: "not_allowed", 404: "meeting_erased", 410: "ended_elsewhere" };
+
 export class Run {
   /** Whether to close a run that another device has open. */
   takeOver = false;
@@ -99,7 +102,7 @@ export class Run {
       else return "idle";
     } catch (error) {
       if (!(error instanceof Refused) || isPassing(error.status)) throw error;
-      this.#lose(error.status === 404 ? "meeting_erased" : "refused");
+      this.#lose(FINAL[error.status] ?? "refused");
     }
     return "more";
   }
@@ -143,9 +146,9 @@ export class Run {
     const statuses = await this.#link.send(batch);
     for (const [n, chunk] of batch.entries()) {
       const status = statuses[n];
+      const reason = FINAL[status];
       if (status === STORED) await this.#acknowledged(chunk);
-      else if (status === 404) this.#lose("meeting_erased");
-      else if (status === 410) this.#lose("ended_elsewhere");
+      else if (reason) this.#lose(reason);
       else if (!isPassing(status)) this.#chunks.set(chunk, (this.#chunks.get(chunk) ?? 0) + 1);
     }
     if (this.#lost) return;

@@ -9,7 +9,7 @@ const CALL_TIMEOUT_MS = 10_000;
  * @param {number} status
  */
 export function isPassing(status) {
-  return [0, 401, 403, 408, 429].includes(status) || status >= 500;
+  return [0, 401, 408, 429].includes(status) || status >= 500;
 }
 
 /**

@@ -24,6 +24,17 @@ export function field(label, control) {
   return h("label.field", null, h("span", null, label), control);
 }
 
+/** @param {string} label @param {string} [value] */
+export function nameField(label, value) {
+  const input = { name: "name", value, required: true, maxlength: 200, autocomplete: "off" };
+  return field(label, h("input", input));
+}
+
+/** @param {string} label @param {Props} props */
+export function checkbox(label, props) {
+  return h("label.check", null, h("input", { type: "checkbox", ...props }), label);
+}
+
 /** @param {[value: string, label: string][]} choices @param {string} chosen @param {Props} props */
 export function select(choices, chosen, props) {
   const options = choices.map(([value, label]) =>

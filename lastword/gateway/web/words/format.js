@@ -28,6 +28,15 @@ export function duration(length_ms) {
   return parts.filter(Boolean).join(" ");
 }
 
+/** A setting's length of time, in days if it is a number of them. @param {number} length_s */
+export function period(length_s) {
+  const count = length_s / 86_400;
+  return Number.isInteger(count) ? t("unit.days", { count }) : duration(length_s * 1000);
+}
+
+/** @param {string[]} items */
+export const list = (items) => new Intl.ListFormat(locale()).format(items);
+
 /** @param {number} seconds */
 const split = (seconds) => [
   Math.floor(seconds / 3600),
@@ -47,6 +56,7 @@ const dates = (options) => (/** @type {string | number} */ when) => {
 };
 
 export const day = dates({ dateStyle: "full" });
+export const date = dates({ dateStyle: "medium" });
 export const time = dates({ timeStyle: "short" });
 export const dayAndTime = dates({ dateStyle: "medium", timeStyle: "short" });
 

@@ -1,0 +1,38 @@
+// Who is signed in, and what this installation does with audio. Read once for each sign-in.
+
+/** @import { Destination, Person } from "./types.js" */
+import { call } from "./api.js";
+
+/** @param {string} name */
+const setting = (name) => Number(document.querySelector(`[name=${name}]`)?.getAttribute("content"));
+
+export const installation = {
+  maxUploadBytes: setting("max-upload-bytes"),
+  keepAudio_s: setting("keep-audio-s"),
+  /** @type {Person | null} */ me: null,
+  /** @type {Destination[]} */ destinations: [],
+};
+
+/** @type {Promise<Person> | null} */
+let reading = null;
+
+/** Resolves with the caller. After a failure, the next call asks again. */
+export function readInstallation() {
+  reading ??= Promise.all([call("GET", "/me"), call("GET", "/outside")]).then(
+    ([me, { destinations }]) => Object.assign(installation, { me, destinations }).me,
+    (error) => {
+      reading = null;
+      throw error;
+    },
+  );
+  return reading;
+}
+
+export function forgetInstallation() {
+  reading = installation.me = null;
+}
+
+export const isAdministrator = (person = installation.me) => person?.signs_in_with === "token";
+
+/** A provider's names are not unique, and its addresses are. @param {Person} person */
+export const nameAndEmail = ({ name, email }) => (email ? `${name} (${email})` : name);
