@@ -34,6 +34,7 @@ from tests.browser import seeding
 from tests.waiting import eventually
 
 ROUNDS = 3
+PATIENCE_S = 120
 SIZES = {"Small": (100, 10, 2), "Large": (10_000, 5_000, 60)}  # Lines, meetings, minutes.
 INTERFACES = ("api", "cli", "page", "start")
 
@@ -128,7 +129,7 @@ def by_page(scene: Scene) -> Timings:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_context(base_url=address.url, locale="en-US").new_page()
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(PATIENCE_S * 1000)
         page.goto(f"/?token={address.token}")
         yield from _on_page(scene, page)
 
@@ -137,8 +138,10 @@ def _on_page(scene: Scene, page: Page) -> Timings:
     def until(condition: str) -> None:
         """Playwright's own selectors would search a long transcript for longer than it takes."""
         page.evaluate(
-            f"""new Promise((shown) => (function look() {{
-                requestAnimationFrame(({condition}) ? shown : look) }})())"""
+            f"""new Promise((shown, failed) => {{
+                setTimeout(failed, {PATIENCE_S * 1000});
+                (function look() {{ requestAnimationFrame(({condition}) ? shown : look) }})();
+            }})"""
         )
 
     def visit(path: str, selector: str, number: int) -> None:
@@ -151,7 +154,7 @@ def _on_page(scene: Scene, page: Page) -> Timings:
         until("document.activeElement.closest('.line') && 'value' in document.activeElement")
         page.keyboard.press("ControlOrMeta+a")
         page.keyboard.insert_text(text)
-        saved = f"document.querySelector('.line').querySelector('p')?.textContent === '{text}'"
+        saved = f"document.querySelector('.line p').textContent.startsWith('{text}')"
         return once(lambda: (page.keyboard.press("Enter"), until(saved)))
 
     def upload() -> None:

@@ -32,7 +32,7 @@ from lastword.storage.chunks import Chunk
 from lastword.storage.services import connect
 from tests.recorder import WEBM
 
-OPENED_AT_ONCE = 16
+OPENED_AT_ONCE = 40
 WARM_UP_S = 10
 BARE_S = 10
 LOOK_EVERY_S = 0.5

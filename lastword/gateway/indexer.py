@@ -15,6 +15,7 @@ from lastword.storage.database import Database
 # The pause after a batch. A lone recorder gets none; from about 70 chunks a second it is full.
 GATHER_S_PER_OTHER_MEETING = 0.015
 MAX_GATHER_S = 0.06
+BACKLOG = 24  # Each chunk holds one of the gateway's 40 threads, so this many cannot wait for more.
 
 
 class Indexer:
@@ -35,7 +36,8 @@ class Indexer:
             batch += [self._waiting.get() for _ in range(self._waiting.qsize())]
             self._index(batch)
             others = len({chunk.meeting_id for chunk, _ in batch}) - 1
-            time.sleep(min(MAX_GATHER_S, others * GATHER_S_PER_OTHER_MEETING))
+            if len(batch) < BACKLOG:
+                time.sleep(min(MAX_GATHER_S, others * GATHER_S_PER_OTHER_MEETING))
 
     def _index(self, batch: list[tuple[Chunk, Future[bool]]]) -> None:
         try:

@@ -80,5 +80,5 @@ class Timeline:
         named = arrived if run.last_seq is None else max(arrived, run.last_seq + 1)
         was_read = run.duration_ms or any(window.run == run.run for window in self._windows)
         lost = named - arrived if was_read else named
-        chunk_ms = run.duration_ms // arrived if run.duration_ms else USUAL_CHUNK_MS
+        chunk_ms = run.duration_ms // arrived if run.duration_ms and arrived else USUAL_CHUNK_MS
         return min(MAX_LOST_END_MS, lost * chunk_ms)

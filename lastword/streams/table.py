@@ -23,7 +23,7 @@ class MeetingTable(faust.Table):  # type: ignore[type-arg]
     def __init__(self, app: faust.App, topic: str) -> None:
         changelog = app.topic(topic, acks=False, allow_empty=True)
         super().__init__(app, name="meetings", changelog_topic=changelog, value_type=bytes)
-        self._topic = topic
+        self._topic, self._connection = topic, client_options(app)
         self._rows: Any = self.data  # Bypasses Faust's fire-and-forget changelog write.
         self._keys: dict[int, set[bytes]] = defaultdict(set)
         self._changelogs: dict[int, Changelog] = {}
@@ -68,7 +68,7 @@ class MeetingTable(faust.Table):  # type: ignore[type-arg]
         await asyncio.gather(*(changelog.release() for changelog in self._changelogs.values()))
 
     async def _restore(self, partition: int) -> None:
-        unread = Changelog(client_options(self.app), self._topic, partition)
+        unread = Changelog(self._connection, self._topic, partition)
         changelog = self._changelogs.pop(partition, unread)
         async for key, row in changelog.claim():
             self._keep(partition, key, row)

@@ -100,7 +100,8 @@ def test_many_recorders_repeats_and_rivals_leave_one_chunk_under_each_number(ser
     for meeting_id in ids:
         with services.database.statements() as db:
             indexed = [chunk.key for chunk in chunks.first(db, meeting_id, 0, 99)]
-        assert services.store.keys(f"{meeting_id}/") == indexed and len(indexed) == 4
+        assert services.store.keys(f"{meeting_id}/") == indexed
+        assert len(indexed) == 4
 
 
 def test_a_batch_that_fails_acknowledges_nothing_and_the_next_goes_on(
@@ -110,8 +111,9 @@ def test_a_batch_that_fails_acknowledges_nothing_and_the_next_goes_on(
         raise psycopg.OperationalError
 
     meeting_id = recording(services)
-    with monkeypatch.context() as outage, pytest.raises(Unavailable):
+    with monkeypatch.context() as outage:
         outage.setattr(chunks, "add", fail)
-        ingest.put(meeting_id, 0, 0, CHUNKS[0])
+        with pytest.raises(Unavailable):
+            ingest.put(meeting_id, 0, 0, CHUNKS[0])
     ingest.put(meeting_id, 0, 0, CHUNKS[0])
     assert extent(services, meeting_id)[0] == 1
