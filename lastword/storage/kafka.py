@@ -63,8 +63,9 @@ class Bus:
         self._partitions, self._replicas = settings.kafka_partitions, settings.kafka_replicas
         self._config = client_config(settings)
         self._refusal: str | None = None
+        admin_config: dict[str, Any] = {**self._config, "error_cb": self._note_refusal}
         try:
-            self._admin = AdminClient(self._config | {"error_cb": self._note_refusal})
+            self._admin = AdminClient(admin_config)
         except KafkaException as error:  # A file that holds no certificate, or the wrong key.
             raise Unavailable(Service.KAFKA, f"Kafka's settings: {error.args[0].str()}.") from None
         self._producer = Producer(

@@ -23,7 +23,7 @@ def credentials(settings: Settings) -> CredentialsT | None:
             mechanism=settings.kafka_sasl_mechanism,
             ssl_context=context,
         )
-    return context and faust.SSLCredentials(context)
+    return faust.SSLCredentials(context) if context else None
 
 
 def client_options(app: faust.App) -> dict[str, Any]:
