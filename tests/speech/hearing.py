@@ -8,11 +8,15 @@ import numpy as np
 from tests.voices import RATE
 
 
-def hear(whisper, *parts, language=None, spoken=None):
+def hear(whisper, *parts, language=None, spoken=None, vocabulary=()):
     """Transcribe the parts as one window, and check what holds for every result."""
     samples = np.concatenate(parts)
     heard = whisper.transcribe(
-        samples, language=language, spoken=spoken or {}, progress=lambda: None
+        samples,
+        language=language,
+        spoken=spoken or {},
+        progress=lambda: None,
+        vocabulary=vocabulary,
     )
     words = [word for line in heard.lines for word in line.words]
     times = [0, *(ms for word in words for ms in (word.start_ms, word.end_ms)), ms(samples)]

@@ -44,6 +44,8 @@ class Manner:
     timed: bool
     """Whether Whisper writes timestamps between sentences."""
     beams: int
+    favoured: tuple[tuple[int, ...], ...] = ()
+    """Series of tokens to prefer where they are plausible, if the engine can."""
 
 
 @dataclass(frozen=True)

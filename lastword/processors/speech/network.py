@@ -81,7 +81,8 @@ class Network:
 
         It is told that the `hints` were just said: as many of the first as it has room for.
         """
-        manner = Manner(self.tokens.opening(language), self._context(hints), timed, beams)
+        favoured = tuple(tuple(self.tokens.of_text(f" {hint}")) for hint in hints)
+        manner = Manner(self.tokens.opening(language), self._context(hints), timed, beams, favoured)
         return [
             Decoding(self.guesses(writing, language), writing.finished, writing.no_speech)
             for writing in self.engine.write(inputs, manner, progress)

@@ -51,7 +51,7 @@ def misheard(vocabulary: Sequence[str], guesses: Sequence[Guess]) -> list[str]:
     if not vocabulary or not guesses:
         return []
     sounds, chances = zip(*_stretches(guesses), strict=True)
-    needed = ALIKE_IF_UNSURE + (ALIKE_IF_SURE - ALIKE_IF_UNSURE) * np.float32(chances)
+    needed = ALIKE_IF_UNSURE + (ALIKE_IF_SURE - ALIKE_IF_UNSURE) * np.array(chances)
     alike = process.cdist(_sounds(tuple(vocabulary)), sounds, scorer=fuzz.ratio, dtype=np.uint8)
     margins = (alike - needed).max(axis=1)
     close = sorted(np.flatnonzero(margins >= 0).tolist(), key=lambda at: -margins[at])

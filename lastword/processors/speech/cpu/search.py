@@ -13,6 +13,7 @@ from lastword.processors.speech.tokens import Tokens
 
 MAX_BEAMS = 3  # More were no more accurate.
 MARGIN = 1.2  # A beam whose log chance is this far under the best one's is given up.
+FAVOUR = 1.5  # Added to the log chance of each favoured token.
 REJOINED = 2  # Beams that end in this many equal tokens go on alike, so only the best is kept.
 
 
@@ -25,18 +26,32 @@ class _Beam:
     attention: tuple[Floats, ...] = ()
     score: float = 0
 
+    def next_in(self, series: Sequence[tuple[int, ...]]) -> list[int]:
+        """The tokens that would start one of the series, or go on with one."""
+        return [
+            token
+            for each in series
+            for done, token in enumerate(each)
+            if not done or self.tokens[-done:] == each[:done]
+        ]
+
 
 class _Search:
     """The beams of one input."""
 
-    def __init__(self, source: Input, tokens: Tokens, width: int, prompt_length: int) -> None:
-        self._source, self._end, self._width = source, tokens.end, width
+    def __init__(self, source: Input, tokens: Tokens, manner: Manner, prompt_length: int) -> None:
+        self._source, self._end = source, tokens.end
+        self._width, self._favoured = min(manner.beams, MAX_BEAMS), manner.favoured
         self.beams = [_Beam(tuple(range(prompt_length - 1)))]
         self._ended: list[_Beam] = []
 
     def advance(self, log_chances: Floats, attention: Floats, first_place: int) -> None:
         """Row n of each array answers beam n, whose last token is now at `first_place` + n."""
-        scores = log_chances[: len(self.beams)] + np.float32([[b.score] for b in self.beams])
+        scores = log_chances[: len(self.beams)] + np.array(
+            [[b.score] for b in self.beams], np.float32
+        )
+        for row, beam in enumerate(self.beams):
+            scores[row, beam.next_in(self._favoured)] += FAVOUR
         near = np.flatnonzero(scores >= scores.max() - MARGIN)
         best = near[np.argsort(-scores.flat[near], kind="stable")[: self._width]]
         options = [
@@ -87,8 +102,7 @@ def search(
     prompt = [*manner.context, *manner.start, first_timestamp if manner.timed else tokens.untimed]
     barred = [*tokens.not_speech, *range(tokens.start, first_timestamp)]
     allowed = slice(None if manner.timed else tokens.start)
-    width = min(manner.beams, MAX_BEAMS)
-    searches = [_Search(source, tokens, width, len(prompt)) for source in sources]
+    searches = [_Search(source, tokens, manner, len(prompt)) for source in sources]
 
     in_order = np.tile(np.tri(len(prompt), dtype=bool), (len(sources), 1, 1))
     log_chances, attention = steps.take(np.array([prompt] * len(sources)), in_order)
