@@ -10,6 +10,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from lastword.cli.stack import ALL_ROLES
+from lastword.cli.stack.ports import LOOPBACK, Ports
+from lastword.schemas.settings import Settings
+from tests.browser.provider import provider_process
+from tests.people.provider import CLIENT_ID, CLIENT_SECRET
 from tests.voices import RATE
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream"]
@@ -29,11 +34,36 @@ def chromium_path():
 
 @pytest.fixture(scope="session")
 def stack(chromium_path, install):
-    """One installation for all browser tests. It finds speakers if a speaker model is named."""
+    """An installation as it comes. It finds speakers if a speaker model is named."""
     diarizer = "live" if os.environ.get("LASTWORD_SPEAKER_MODEL") else "none"
-    with install(diarizer=diarizer) as stack:
+    roles = [role for role in ALL_ROLES if role != "captions"]  # Its test brings its own worker.
+    with install(roles, diarizer=diarizer) as stack:
         stack.wait_until_ready()
         yield stack
+
+
+@pytest.fixture(scope="session")
+def team(chromium_path, install, tmp_path_factory):
+    """A gateway alone, with a provider, kept audio and an outside engine that it never calls."""
+    with Ports(Settings().cache_dir) as ports:
+        port = ports.any_free()
+    url = f"http://{LOOPBACK}:{port}"
+    with provider_process(tmp_path_factory.mktemp("provider"), url) as provider:
+        settings = {
+            "port": port,
+            "public_url": url,
+            "oidc_issuer": provider["issuer"],
+            "oidc_client_id": CLIENT_ID,
+            "oidc_client_secret": CLIENT_SECRET,
+            "oidc_allow": "@example.com",
+            "oidc_name": "Example",
+            "keep_audio_s": 7 * 86_400,
+            "stt_url": "https://speech.invalid/v1",
+        }
+        with install(["gateway"], **settings) as team:
+            team.provider = provider
+            team.wait_until_listening()
+            yield team
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +79,7 @@ def open_page(playwright, chromium_path, stack, tmp_path_factory):
 
     The microphone plays its samples once, from the start each time it is opened, then silence.
     `url` is another way to the gateway, and `stack` another installation.
+    `person` is someone whom `invite` signed in, in place of the administrator.
     The test fails if the page throws, logs an error or breaks its content security policy.
     """
     faults = []
@@ -60,7 +91,9 @@ def open_page(playwright, chromium_path, stack, tmp_path_factory):
         elif "404" in message.text and MISSING_FILE.search(message.location["url"]):
             faults.append(f"{message.location['url']} is missing")
 
-    def open_page(path="/", *, microphone=None, url=None, stack=stack, flags=(), **options):
+    def open_page(
+        path="/", *, microphone=None, url=None, stack=stack, person=None, flags=(), **options
+    ):
         flags = [*FLAGS, *flags]
         if microphone is not None:
             wav = _save_wav(microphone, tmp_path_factory.mktemp("microphone") / "speech.wav")
@@ -72,7 +105,13 @@ def open_page(playwright, chromium_path, stack, tmp_path_factory):
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", on_console)
         context.on("weberror", lambda thrown: faults.append(thrown.error.stack or thrown.error))
-        context.request.get("/", params={"token": stack.address.token}, max_redirects=0)
+        if person:
+            cookies = person.cookies.items()
+            context.add_cookies(
+                [{"name": n, "value": v, "url": stack.address.url} for n, v in cookies]
+            )
+        else:
+            context.request.get("/", params={"token": stack.address.token}, max_redirects=0)
         page = context.new_page()
         page.goto(path)
         return page

@@ -1,10 +1,12 @@
 """A walk through every screen, in whichever language the page is in."""
 
+from functools import partial
 from urllib.parse import urlsplit
 
 from lastword.schemas.minutes import Item, Minutes, Source
 from lastword.schemas.vocabulary import MinutesProblem, Service, State
 from tests.browser.seeding import LINES, MINUTES, seed
+from tests.people.team import invite, link_for
 
 GAPS = [
     {"start_ms": 13_700, "end_ms": 14_050, "cause": "audio_missing"},
@@ -25,14 +27,18 @@ def module(page, path, expression, *values):
     return page.evaluate(script, [path, list(values)])
 
 
+def said(page, key, **values):
+    return module(page, "words/index.js", "({t}, ...asked) => t(...asked)", key, values)
+
+
+def press_key(page, key):
+    page.get_by_role("button", name=said(page, key), exact=True).first.click()
+
+
 def walk(page, stack, lines=LINES, minutes=MINUTES):
     """Yields each screen's name once it is shown. It ends signed out."""
 
-    def say(key, **values):
-        return module(page, "words/index.js", "({t}, ...asked) => t(...asked)", key, values)
-
-    def choose(key):
-        page.get_by_role("button", name=say(key), exact=True).first.click()
+    say, choose = partial(said, page), partial(press_key, page)
 
     def visit(**how):
         page.goto(f"/meetings/{seed(stack, **{'lines': lines, 'its_minutes': minutes} | how)}")
@@ -105,3 +111,57 @@ def walk(page, stack, lines=LINES, minutes=MINUTES):
     page.goto("/?token=wrong")
     page.get_by_role("alert").wait_for()
     yield "sign-in"
+
+
+def walk_as_a_team(page, team, lines=LINES, minutes=MINUTES, word="the"):
+    """Likewise, for the screens that need other people, a provider or kept audio."""
+    choose = partial(press_key, page)
+    link = link_for(team, "Support")
+    team.api.delete(f"/api/people/{invite(team, 'Contractor').id}")
+    meeting_id = seed(team, lines=lines, its_minutes=minutes, kept=True)
+    sharing = {"person": link["person"]["id"], "role": "viewer"}
+    team.api.post(f"/api/meetings/{meeting_id}/participants", json=sharing).raise_for_status()
+    link_for(team, "Design")
+
+    page.goto(f"/search?q={word}")
+    page.locator("summary").click()
+    page.locator("mark").first.wait_for()
+    yield "search"
+    page.locator(".hits a").first.click()
+    page.locator(".line.marked .play").click()
+    choose("speakers.open")
+    page.locator(".quotes .play").first.wait_for()
+    yield "listening"
+    choose("share.action")
+    page.locator(".adder").wait_for()
+    yield "sharing"
+    choose("close")
+    choose("replace.open")
+    yield "replace"
+
+    page.goto("/account")
+    choose("tokens.new")
+    page.keyboard.type("Nightly export\n")
+    page.locator("dialog [readonly]").wait_for()
+    yield "token"
+    choose("close")
+    yield "account"
+    page.goto("/people")
+    page.locator(".entry").first.wait_for()
+    yield "people"
+    page.goto("/vocabulary")
+    page.locator(".terms").wait_for()
+    yield "vocabulary"
+
+    page.goto(link["url"])
+    page.locator(".alone .note").wait_for()
+    yield "invitation"
+    page.locator(".alone button").click()
+    page.locator(f"[href$='{meeting_id}']").click()
+    page.locator(".transcript").wait_for()
+    yield "viewing"
+
+    page.context.clear_cookies()
+    page.goto("/?problem=not_admitted")
+    page.locator(".alone a").wait_for()
+    yield "provider"

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from itertools import accumulate, cycle, islice
 
+import numpy as np
 import psycopg
 from psycopg.types.json import Jsonb
 
@@ -12,6 +13,8 @@ from lastword.schemas.minutes import Item, Minutes, Source
 from lastword.schemas.vocabulary import State
 from lastword.storage import meetings, minutes, segments, speakers
 from lastword.storage.segments import TimedSegment
+from tests.recorder import record
+from tests.voices import RATE
 
 LINES = [
     (0, "Let's start with the spring release. Where are we?"),
@@ -63,24 +66,24 @@ def seed(
     names=("Design", "Engineering", "Support"),
     its_minutes=MINUTES,
     gaps=(),
+    kept=False,
     **status,
 ):
-    """The meeting's id. `lines` repeat until there are `count`; the nth has the id `line-n`."""
-    meeting_id = meetings.new_id()
+    """The meeting's id. `lines` repeat until there are `count`; the nth has the id `line-n`.
+
+    If it is `kept`, it has real audio, a hum, on an installation that keeps audio.
+    """
     said = list(islice(cycle(lines), count or len(lines)))
     starts_ms = [0, *accumulate(len(text) * MS_PER_LETTER + BREATH_MS for _, text in said)]
+    meeting_id = (_record if kept else _insert)(stack, title, starts_ms[-1])
+    if kept:
+        until_ms = round((time.time() + stack.settings.keep_audio_s) * 1000)
+        status |= {
+            "audio_deleted_at_ms": None,
+            "audio_is_kept": True,
+            "audio_kept_until_ms": until_ms,
+        }
     with connect(stack) as db:
-        db.execute(
-            """INSERT INTO meetings (id, owner, title, confirm_speakers, ended, sealed, released)
-               VALUES (%s, 'local', %s, true, true, true, true)""",
-            [meeting_id, title],
-        )
-        db.execute(
-            """INSERT INTO runs (meeting_id, run, mime_type, open, last_seq, highest_seq,
-                                 duration_ms)
-               VALUES (%s, 0, 'audio/webm', false, 0, 0, %s)""",
-            [meeting_id, starts_ms[-1]],
-        )
         db.execute(
             "INSERT INTO windows VALUES (%s, 0, 0, 0, 0, %s, %s)",
             [meeting_id, starts_ms[-1], Jsonb(list(gaps))],
@@ -107,6 +110,31 @@ def seed(
             minutes.store(db, meeting_id, 0, its_minutes)
         meetings.set_status(db, _status(meeting_id, **status))
     return meeting_id
+
+
+def _insert(stack, title, duration_ms):
+    meeting_id = meetings.new_id()
+    with connect(stack) as db:
+        db.execute(
+            """INSERT INTO meetings (id, owner, title, confirm_speakers, ended, sealed, released)
+               VALUES (%s, 'local', %s, true, true, true, true)""",
+            [meeting_id, title],
+        )
+        db.execute(
+            """INSERT INTO runs (meeting_id, run, mime_type, open, last_seq, highest_seq,
+                                 duration_ms)
+               VALUES (%s, 0, 'audio/webm', false, 0, 0, %s)""",
+            [meeting_id, duration_ms],
+        )
+    return meeting_id
+
+
+def _record(stack, title, duration_ms):
+    meeting = stack.api.create(title=title)
+    chunks = record(0.1 * np.sin(np.arange(duration_ms * RATE // 1000, dtype=np.float32) / 10))
+    meeting.record(chunks)
+    meeting.end(chunks)
+    return meeting.id
 
 
 def set_status(stack, meeting_id, **status):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from lastword.storage import live
 from tests.browser.recording import Network, button, meeting_of
 from tests.captions.working import captioning
+from tests.recorder import record
 from tests.voices import say, silence
 from tests.waiting import eventually
 
@@ -18,9 +19,20 @@ SET_HIDDEN = """(hidden) => {
 }"""
 
 
+def warm_up(stack, page):
+    """A worker that is behind skips to the present, so its model must load before anyone speaks."""
+    meeting = stack.api.create()
+    meeting.record(record(np.concatenate([say("Good morning."), silence(1)])))
+    page.goto(f"/meetings/{meeting.id}")
+    expect(page.locator(".caption").first).to_be_visible()
+    meeting.do("DELETE")
+    page.goto("/")
+
+
 def test_captions_appear_as_people_speak_and_segments_replace_them(stack, open_page):
     with captioning(stack):
         page = open_page(microphone=np.concatenate([silence(1), say("The budget is ready.")]))
+        warm_up(stack, page)
         button(page, "Record").click()
         expect(page.locator(".caption", has_text="budget")).to_be_visible()
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from lastword.gateway import notices
 from lastword.schemas.vocabulary import MinutesProblem, SpeakersProblem, State, UploadProblem
-from tests.browser.screens import module, press, walk
+from tests.browser.screens import module, press, walk, walk_as_a_team
 from tests.browser.seeding import seed
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
@@ -57,7 +57,7 @@ def test_a_signed_out_visitor_pastes_the_link_and_stays_at_the_meeting(stack, pa
 
     page.get_by_label("Token or link").fill("wrong")
     press(page, "Sign in")
-    expect(page.get_by_role("alert")).to_have_text("That token is not right.")
+    expect(page.get_by_role("alert")).to_have_text("That token or link is wrong, used or expired.")
     page.get_by_label("Token or link").fill(f"{stack.address.url}/?token={stack.address.token}")
     press(page, "Sign in")
 
@@ -101,12 +101,16 @@ def test_the_page_works_with_local_storage_turned_off(page):
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="`npm install` has not brought axe-core")
-def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(stack, open_page):
-    page = open_page()
+@pytest.mark.parametrize(("installation", "tour"), [("stack", walk), ("team", walk_as_a_team)])
+def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(
+    request, open_page, installation, tour
+):
+    stack = request.getfixturevalue(installation)
+    page = open_page(stack=stack)
     page.add_init_script(path=AXE)
     found = {}
 
-    for screen in walk(page, stack):
+    for screen in tour(page, stack):
         for scheme, width in (("dark", 320), ("light", 1280)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})

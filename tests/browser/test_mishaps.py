@@ -54,6 +54,23 @@ def test_a_proxys_404_is_an_outage_and_not_an_erasure(page, recording):
     expect(page).to_have_title("Lastword")
 
 
+def test_a_recording_has_its_controls_even_if_its_meeting_never_loads(stack, page):
+    page.route("**/export", lambda route: route.abort())
+    press(page, "Record")
+    meeting = meeting_of(stack, page)
+    lose_the_network(page)
+
+    press(page, "Pause")
+    press(page, "Resume")
+    expect(page.locator(".recorder.recording")).to_be_visible()
+    press(page, "End")
+    page.context.set_offline(False)
+
+    eventually(lambda: stored(page) == NOTHING)
+    assert len(meeting.get()["runs"]) == 2
+    assert meeting.get()["state"] not in ("in_progress", "paused")
+
+
 def test_erasing_a_meeting_drops_the_audio_that_the_browser_holds_of_it(page, recording):
     page.route("**/tickets", lambda route: route.abort())  # No chunk gets through again.
     lose_the_network(page)

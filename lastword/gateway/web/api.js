@@ -1,4 +1,6 @@
 import { answerTo, bodyOf, Refused, rawAnswerTo } from "./answers.js";
+import { note } from "./ui/controls.js";
+import { h } from "./ui/dom.js";
 import { redraw } from "./ui/draw.js";
 import { toast } from "./ui/toasts.js";
 import { isKey, t } from "./words/index.js";
@@ -60,6 +62,13 @@ export function explain(error) {
     text: t(isKey(key) ? key : "error.other"),
     detail: /** @type {Error} */ (error).message,
   };
+}
+
+/** @param {unknown} error */
+export function explanation(error) {
+  const { text, detail } = explain(error);
+  const hint = detail && h("span.hint", { lang: "en" }, detail);
+  return h("div", { role: "alert" }, note("warning", text, hint));
 }
 
 /** @param {unknown} error */

@@ -2,6 +2,7 @@
 
 /** @import { Destination, Person } from "./types.js" */
 import { call } from "./api.js";
+import { t } from "./words/index.js";
 
 /** @param {string} name */
 const setting = (name) => Number(document.querySelector(`[name=${name}]`)?.getAttribute("content"));
@@ -15,11 +16,22 @@ export const installation = {
 
 /** @type {Promise<Person> | null} */
 let reading = null;
+/** @type {(me: Person) => unknown} */
+let onRead = () => {};
+
+/** @param {typeof onRead} listener */
+export function whenSignedIn(listener) {
+  onRead = listener;
+}
 
 /** Resolves with the caller. After a failure, the next call asks again. */
 export function readInstallation() {
   reading ??= Promise.all([call("GET", "/me"), call("GET", "/outside")]).then(
-    ([me, { destinations }]) => Object.assign(installation, { me, destinations }).me,
+    ([me, { destinations }]) => {
+      Object.assign(installation, { me, destinations });
+      onRead(me);
+      return me;
+    },
     (error) => {
       reading = null;
       throw error;
@@ -34,5 +46,8 @@ export function forgetInstallation() {
 
 export const isAdministrator = (person = installation.me) => person?.signs_in_with === "token";
 
-/** A provider's names are not unique, and its addresses are. @param {Person} person */
-export const nameAndEmail = ({ name, email }) => (email ? `${name} (${email})` : name);
+/** A provider's users choose their own names, so a name proves nothing. @param {Person} person */
+export const identityOf = ({ email, signs_in_with }) => email ?? t(`people.${signs_in_with}`);
+
+/** For a list to pick from. @param {Person} person @returns {[id: string, label: string]} */
+export const asChoice = (person) => [person.id, `${person.name} (${identityOf(person)})`];

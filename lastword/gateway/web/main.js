@@ -2,7 +2,7 @@
 
 import { session } from "./api.js";
 import { forgetHome, homeScreen, loadHome } from "./home/index.js";
-import { forgetInstallation, installation } from "./installation.js";
+import { forgetInstallation, installation, whenSignedIn } from "./installation.js";
 import { Invitation } from "./join.js";
 import { meetingScreen } from "./meeting/index.js";
 import { lineInAddress } from "./meeting/jump.js";
@@ -99,7 +99,7 @@ function frame() {
   ];
 }
 
-recover();
+whenSignedIn(({ id }) => recover(id));
 restoreFragment();
 route(arrive);
 load();

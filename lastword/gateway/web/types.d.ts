@@ -150,16 +150,19 @@ export interface ApiToken {
   expires_at: string;
 }
 
-export interface Hit {
+export interface TitleHit {
   meeting_id: string;
   title: string;
   created_at: string;
+  matches: [from: number, to: number][];
+  path: string;
+}
+
+export interface Hit extends TitleHit {
   start_ms: number;
   speaker_name: string | null;
   language: string;
   text: string;
-  matches: [from: number, to: number][];
-  path: string;
 }
 
 export interface Destination {

@@ -1,8 +1,8 @@
 // Search as one types. The query is in the address, so Back returns to its results.
 
-/** @import { Hit } from "../types.js" */
-import { call, explain } from "../api.js";
-import { button, note } from "../ui/controls.js";
+/** @import { Hit, TitleHit } from "../types.js" */
+import { call, explanation } from "../api.js";
+import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { redraw } from "../ui/draw.js";
 import { icon } from "../ui/icons.js";
@@ -13,7 +13,7 @@ const PAGE = 50;
 const TYPING_MS = 200;
 
 let query = "";
-/** @type {{hits: Hit[], more: boolean} | null} */
+/** @type {{titles: TitleHit[], hits: Hit[], more: boolean} | null} */
 let found = null;
 /** @type {unknown} */
 let problem = null;
@@ -39,9 +39,12 @@ async function search(earlier = []) {
   const request = ++latestRequest;
   const asked = new URLSearchParams({ q: query, limit: `${PAGE}`, offset: `${earlier.length}` });
   try {
-    const { hits, more } = await call("GET", `/search?${asked}`);
+    const { titles, hits, more } = await call("GET", `/search?${asked}`);
     if (request !== latestRequest) return;
-    found = { hits: [...earlier, ...hits], more };
+    found =
+      found && earlier.length
+        ? { ...found, hits: [...earlier, ...hits], more }
+        : { titles, hits, more };
     problem = null;
   } catch (error) {
     if (request === latestRequest) problem = error;
@@ -66,17 +69,24 @@ export function searchBox() {
 
 export function searchStatus() {
   const count = found?.hits.length;
-  const key = !count ? "search.none" : found?.more ? "search.first" : "search.count";
+  const key = !count
+    ? found?.titles.length
+      ? "search.onlyTitles"
+      : "search.none"
+    : found?.more
+      ? "search.first"
+      : "search.count";
   const text = isSearching() && !problem && found && t(key, { count: count ?? 0 });
   return h("p.muted.found", { role: "status" }, text);
 }
 
 export function searchResults() {
-  if (problem) return note("warning", explain(problem).text);
+  if (problem) return explanation(problem);
   const hits = found?.hits ?? [];
   const ids = [...new Set(hits.map((hit) => hit.meeting_id))];
   const meetings = ids.map((id) => hits.filter((hit) => hit.meeting_id === id));
   return [
+    !!found?.titles.length && h("ul.card.rows.hits", null, found.titles.map(titleRow)),
     meetings.map((own) =>
       h(
         "section.hits",
@@ -94,20 +104,27 @@ export function searchResults() {
   ];
 }
 
+/** @param {TitleHit} hit */
+function titleRow(hit) {
+  const title = h("strong", null, highlighted(hit.title, hit));
+  const about = h("span.about", null, title, h("span.muted", null, dayAndTime(hit.created_at)));
+  return h("li", null, h("a", { href: hit.path }, about));
+}
+
 /** @param {Hit} hit */
 function row(hit) {
   const said = h(
     "span.about",
     null,
     hit.speaker_name && h("span.who", null, hit.speaker_name),
-    h("span", { lang: hit.language }, highlighted(hit)),
+    h("span", { lang: hit.language }, highlighted(hit.text, hit)),
   );
   const at = h("span.time", null, position(hit.start_ms));
   return h("li", null, h("a", { href: hit.path }, at, said));
 }
 
-/** The matches count code points. @param {Hit} hit */
-function highlighted({ text, matches }) {
+/** The matches count code points. @param {string} text @param {TitleHit} hit */
+function highlighted(text, { matches }) {
   const letters = [...text];
   const cuts = [0, ...matches.flat()];
   return cuts.map((from, index) => {

@@ -3,7 +3,7 @@
 /** @import { Participant, Person } from "../types.js" */
 /** @import { OpenMeeting } from "./open-meeting.js" */
 import { call, report } from "../api.js";
-import { installation, isAdministrator, nameAndEmail } from "../installation.js";
+import { asChoice, identityOf, installation, isAdministrator } from "../installation.js";
 import { button, field, fieldsOf, iconButton, select } from "../ui/controls.js";
 import { ask, inDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -42,7 +42,7 @@ function change(open, method, path, body) {
 
 /** @param {OpenMeeting} open @param {Participant} participant */
 function row(open, { person, role }) {
-  const { id, name, email } = person;
+  const { id, name } = person;
   const onchange = async (/** @type {{target: HTMLSelectElement}} */ { target }) => {
     if (!(await change(open, "POST", "", { person: id, role: target.value }))) target.value = role;
   };
@@ -51,7 +51,7 @@ function row(open, { person, role }) {
   return h(
     "li",
     { key: id },
-    h("span.about", null, h("strong", null, name), email && h("span.muted", null, email)),
+    h("span.about", null, h("strong", null, name), h("span.muted", null, identityOf(person))),
     open.isOwner && role !== "owner"
       ? [
           select(roles(), role, { "aria-label": t("share.roleOf", { name }), onchange }),
@@ -71,8 +71,7 @@ function adder(open, people) {
       : t("share.askAdministrator");
     return h("p.muted", null, t("share.nobodyElse"), " ", how);
   }
-  /** @type {[string, string][]} */
-  const choices = others.map((person) => [person.id, nameAndEmail(person)]);
+  const choices = others.map(asChoice);
   const form = () => /** @type {HTMLFormElement} */ (document.querySelector("dialog form"));
   const add = async () =>
     form().reportValidity() &&

@@ -3,11 +3,12 @@
 /** @import { Summary } from "../types.js" */
 /** @import { ProblemCode } from "../recording/index.js" */
 import { tell } from "../ready.js";
-import { Recorder, resumeUploads } from "../recording/index.js";
+import { belongTo, Recorder, resumeUploads } from "../recording/index.js";
 import { redraw } from "../ui/draw.js";
 import { meetingInAddress, pathOf } from "../ui/router.js";
 import { t } from "../words/index.js";
 import { findMicrophones, startOptions } from "./preferences.js";
+import { findStranded } from "./stranded.js";
 
 /** @type {Map<string, Recorder>} */
 const recorders = new Map();
@@ -36,8 +37,15 @@ export function recorderOf({ id, duration_ms }) {
   return recorder;
 }
 
-/** Delivers what earlier pages left behind. */
-export async function recover() {
+/** @type {string | undefined} */
+let recoveredFor;
+
+/** Delivers or offers what this person's earlier pages left behind. @param {string} personId */
+export async function recover(personId) {
+  belongTo(personId);
+  findStranded();
+  if (personId === recoveredFor) return;
+  recoveredFor = personId;
   for (const meetingId of await resumeUploads()) warn(meetingId, "page_closed", true);
 }
 

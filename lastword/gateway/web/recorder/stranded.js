@@ -1,7 +1,7 @@
 // Audio that the server would not take is offered on every screen until its owner decides.
 
 /** @import { StrandedAudio } from "../recording/index.js" */
-import { report } from "../api.js";
+import { report, session } from "../api.js";
 import { stranded } from "../recording/index.js";
 import { button, note } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
@@ -15,7 +15,7 @@ import { t } from "../words/index.js";
 let offers = [];
 let isUploading = false;
 
-async function look() {
+export async function findStranded() {
   offers = await stranded.list();
   redraw();
 }
@@ -39,6 +39,7 @@ async function discard(id) {
 }
 
 export function strandedOffers() {
+  if (session.signedOut) offers = [];
   return h("div.stack.stranded", { role: "status" }, offers.map(offer));
 }
 
@@ -68,5 +69,4 @@ function offer({ id, recordedAt, durationMs, reason }) {
   );
 }
 
-stranded.addEventListener("change", look);
-look();
+stranded.addEventListener("change", findStranded);

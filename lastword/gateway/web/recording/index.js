@@ -1,6 +1,7 @@
 /**
  * The recording engine. It has no user interface and no words for people, only codes.
  *
+ *     belongTo(person.id);                              // Whose audio to keep, send and offer.
  *     resumeUploads();                                  // On every page load.
  *     const recorder = new Recorder(meeting.id, meeting.duration_ms);
  *     recorder.addEventListener("change", render);      // State, problem, silent, online, delivered.
@@ -16,6 +17,7 @@
 
 export { forgetMeeting, holdsAudio, resumeUploads } from "./courier.js";
 export { canShareSound, listMicrophones } from "./inputs.js";
+export { belongTo } from "./journal.js";
 export { whyNotHere } from "./problems.js";
 export { Recorder } from "./recorder.js";
 export { openSocket } from "./server.js";

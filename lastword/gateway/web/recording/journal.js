@@ -5,6 +5,7 @@
  * @typedef {object} RunRecord
  * @property {string} id This browser's name for the run.
  * @property {string} meetingId
+ * @property {string | null} [person] Who recorded it. Set when it is first saved.
  * @property {string} mimeType
  * @property {number} startedAt
  * @property {number | null} index The gateway's number for it, once it is open.
@@ -25,8 +26,20 @@ const STORES = { runs: "id", chunks: ["runId", "seq"], ends: "meetingId" };
 /** @type {Promise<IDBDatabase> | null} */
 let database = null;
 
+/** @type {string | null} People can share a browser, and each is shown only their own. */
+let person = null;
+
+/** @param {string} personId */
+export function belongTo(personId) {
+  person = personId;
+}
+
+/** @param {{person?: string | null}} record */
+export const isOwn = (record) => record.person === person;
+
 /** @param {RunRecord} run @param {Chunk[]} chunks */
 export function save(run, chunks = []) {
+  run.person ??= person;
   return write((store) => {
     store("runs").put(run);
     for (const chunk of chunks) store("chunks").put(chunk);
@@ -48,7 +61,7 @@ export function forgetRun(runId) {
 
 /** @param {string} meetingId */
 export function saveEnd(meetingId) {
-  return write((store) => store("ends").put({ meetingId }));
+  return write((store) => store("ends").put({ meetingId, person }));
 }
 
 /** @param {string} meetingId */
@@ -58,7 +71,7 @@ export function forgetEnd(meetingId) {
 
 /** @returns {Promise<RunRecord[]>} Oldest first. */
 export async function runs() {
-  return (await read("runs")).sort((a, b) => a.startedAt - b.startedAt);
+  return (await read("runs")).filter(isOwn).sort((a, b) => a.startedAt - b.startedAt);
 }
 
 /** @param {string} runId @returns {Promise<Chunk[]>} */
@@ -68,7 +81,7 @@ export function chunks(runId) {
 
 /** @returns {Promise<string[]>} The meetings that are to be ended. */
 export async function ends() {
-  return (await read("ends")).map((end) => end.meetingId);
+  return (await read("ends")).filter(isOwn).map((end) => end.meetingId);
 }
 
 /** @param {string} runId */

@@ -100,7 +100,8 @@ class Stranded extends EventTarget {
   async #all() {
     const runs = (await journal.runs()).filter((run) => run.stranded);
     const saved = runs.map(async (run) => ({ run, chunks: await journal.chunks(run.id) }));
-    return [...(await Promise.all(saved)), ...this.#unsaved.values()];
+    const unsaved = [...this.#unsaved.values()].filter(({ run }) => journal.isOwn(run));
+    return [...(await Promise.all(saved)), ...unsaved];
   }
 
   /** @param {string} id */

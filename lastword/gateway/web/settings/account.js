@@ -3,7 +3,7 @@
 /** @import { ApiToken, Person } from "../types.js" */
 /** @import { OpenSettings } from "./index.js" */
 import { call, session } from "../api.js";
-import { installation, isAdministrator } from "../installation.js";
+import { identityOf, installation } from "../installation.js";
 import { capturing, unfinished } from "../recorder/recorders.js";
 import { holdsAudio } from "../recording/index.js";
 import { button, checkbox, field, nameField, note, select } from "../ui/controls.js";
@@ -27,12 +27,7 @@ export function account(open, { tokens }) {
     h(
       "section.card.entry",
       { "aria-label": t("account.title") },
-      h(
-        "span.about",
-        null,
-        h("strong", null, me.name),
-        h("span.muted", null, me.email ?? t(isAdministrator() ? "people.token" : "people.link")),
-      ),
+      h("span.about", null, h("strong", null, me.name), h("span.muted", null, identityOf(me))),
       h(
         "div.row",
         null,

@@ -2,7 +2,7 @@
 
 /** @import { Link, Person } from "../types.js" */
 /** @import { OpenSettings } from "./index.js" */
-import { installation, isAdministrator, nameAndEmail } from "../installation.js";
+import { asChoice, identityOf, installation, isAdministrator } from "../installation.js";
 import { button, field, nameField, select } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -35,7 +35,7 @@ export function people(open, { people }) {
 
 /** @param {OpenSettings} open @param {Person} person @param {Person[]} present */
 function row(open, person, present) {
-  const { id, name, email, signs_in_with, removed } = person;
+  const { id, name, signs_in_with, removed } = person;
   /** @param {import("../words/index.js").Key} key @param {() => unknown} act */
   const action = (key, act) =>
     button(t(key), act, { key, class: "small quiet", "aria-describedby": `person-${id}` });
@@ -60,7 +60,7 @@ function row(open, person, present) {
       "span.about",
       null,
       h("strong", { id: `person-${id}` }, name),
-      h("span.muted", null, email ?? t(`people.${signs_in_with}`)),
+      h("span.muted", null, identityOf(person)),
     ),
     h("div.row", null, actions),
   );
@@ -103,8 +103,7 @@ function remove(open, { id, name }) {
 
 /** @param {OpenSettings} open @param {Person} person @param {Person[]} present */
 async function handOver(open, { id, name }, present) {
-  /** @type {[string, string][]} */
-  const heirs = present.map((heir) => [heir.id, nameAndEmail(heir)]);
+  const heirs = present.map(asChoice);
   const isDone = await ask({
     title: t("people.handOver"),
     body: [

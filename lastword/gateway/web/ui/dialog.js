@@ -1,7 +1,7 @@
 /** @import { Child } from "./dom.js" */
-import { explain } from "../api.js";
+import { explanation } from "../api.js";
 import { t } from "../words/index.js";
-import { button, note, submitting } from "./controls.js";
+import { button, submitting } from "./controls.js";
 import { h } from "./dom.js";
 import { redraw } from "./draw.js";
 
@@ -69,7 +69,7 @@ export function ask({ title, body, action, danger, save }) {
         { onsubmit },
         h("h2", { id: "question" }, title),
         body,
-        () => [!!problem && refusal()],
+        () => [!!problem && explanation(problem)],
         h(
           "div.row.at-end",
           null,
@@ -80,10 +80,4 @@ export function ask({ title, body, action, danger, save }) {
     );
     redraw();
   });
-}
-
-function refusal() {
-  const { text, detail } = explain(problem);
-  const hint = detail && h("span.hint", { lang: "en" }, detail);
-  return h("div", { role: "alert" }, note("warning", text, hint));
 }
