@@ -17,12 +17,12 @@ from typing import Any
 from confluent_kafka import Message as Delivery
 
 from lastword.processors.inbox import Inbox
-from lastword.processors.lanes import Lanes, runs_alone
+from lastword.processors.lanes import PATIENCE_S, Lanes, runs_alone
 from lastword.processors.progress import HandBack, Progress
 from lastword.pulse import Pulse
 from lastword.schemas.codec import Undecodable, decode
 from lastword.schemas.commands import Command, MessageRejected
-from lastword.schemas.events import Event, JobFailed
+from lastword.schemas.events import Event, JobFailed, now_ms
 from lastword.schemas.message import Message
 from lastword.schemas.topics import Group, Topic
 from lastword.schemas.vocabulary import Service
@@ -93,7 +93,7 @@ class Worker:
 
     def _admit(self, inbox: Inbox) -> Iterator[tuple[Topic, Delivery, Progress | None]]:
         """The commands that there is room for. One that cannot be decoded has no progress."""
-        for topic in self._jobs:
+        for topic in self._open_topics(inbox):
             while (delivery := inbox.oldest(self._bus.prefix + topic)) is not None:
                 try:
                     command = decode(delivery.value(), Command)
@@ -106,6 +106,17 @@ class Worker:
                         break
                 inbox.remove(delivery)
                 yield topic, delivery, progress
+
+    def _open_topics(self, inbox: Inbox) -> list[Topic]:
+        """All of them, unless a command has long waited to run alone: then nothing else starts."""
+        sent_ms = {}
+        for topic in self._jobs:
+            delivery = inbox.oldest(self._bus.prefix + topic)
+            if delivery is not None and now_ms() - delivery.timestamp()[1] > PATIENCE_S * 1000:
+                with suppress(Undecodable):
+                    if runs_alone(decode(delivery.value(), Command)):
+                        sent_ms[topic] = delivery.timestamp()[1]
+        return [min(sent_ms, key=sent_ms.__getitem__)] if sent_ms else list(self._jobs)
 
     def _attend(self, timeout_s: float) -> None:
         done, self._running = wait(self._running, timeout_s, FIRST_COMPLETED)
