@@ -56,7 +56,8 @@ def test_jobs_go_on_in_order_of_urgency(lanes, step):
 
 def test_a_paused_job_is_not_hung_and_can_be_recalled(lanes, step):
     upload, _ = (lanes.enter(topic, command()) for topic in (UPLOAD, TAIL))
-    assert is_paused(paused := step(upload))
+    paused = step(upload)
+    assert is_paused(paused)
     assert (upload.report().stalled_ms, upload.report().waiting_for) == (0, None)
     lanes.recall()
     assert isinstance(paused.exception(5), HandBack)
@@ -71,7 +72,8 @@ def test_tails_cannot_starve_a_live_window(lanes, step, monkeypatch):
 def test_an_upload_waits_without_limit_only_while_there_is_no_room(lanes, step, monkeypatch):
     monkeypatch.setattr(module, "PATIENCE_S", 0.01)
     upload, live, _ = (lanes.enter(topic, command()) for topic in (UPLOAD, LIVE, LIVE))
-    assert is_paused(uploads_step := step(upload))
+    uploads_step = step(upload)
+    assert is_paused(uploads_step)
     lanes.leave(live)
     uploads_step.result(5)
 
