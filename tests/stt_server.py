@@ -5,6 +5,7 @@ It finds the sentences of SAID in the audio by their sound, so its answers follo
     with SttServer("vllm") as server:           # LASTWORD_STT_URL is server.url
         server.script = [(429, {})]             # Statuses and bodies for the next requests.
         server.failure = (503, "Down")          # For all of them, until it is None again.
+        server.failures = {SAID[0]: (500, "")}  # For those with this sentence. HANG_UP is one too.
         server.tamper = lambda found, request: found[1:]    # Changes what it has heard.
 """
 
@@ -22,6 +23,7 @@ from scipy.signal import correlate
 from tests.voices import RATE, say
 
 SAID = ("The budget is ready.", "Bring an umbrella.", "See you on Friday.")
+HANG_UP = 0, ""
 UNSUPPORTED = 400, {"error": {"message": "response_format is not compatible with this model"}}
 
 
@@ -71,6 +73,8 @@ def answer(dialect, request, found):
         for segment, sentence in zip(segments, found, strict=True):
             segment["words"] = _timed([sentence], _fragments)
         reply |= {"language": "English", "text": f" {text}\n [BLANK_AUDIO]\n"}
+    if dialect == "bare":
+        reply = {"segments": [{"start": a, "end": b, "text": text} for a, b, text in found]}
     if dialect == "one_segment":
         reply["segments"] = [{"start": 0, "end": request["seconds"], "text": text}]
     return 200, reply
@@ -80,7 +84,7 @@ class SttServer:
     def __init__(self, dialect="openai"):
         self.dialect = dialect
         self.models = ["gpt-5", "gpt-transcribe", "whisper-1"]  # None: it has no such route.
-        self.script, self.failure = [], None
+        self.script, self.failure, self.failures = [], None, {}
         self.tamper = lambda found, request: found
         self.requests = []
 
@@ -103,7 +107,8 @@ class SttServer:
         if failure := self.script.pop(0) if self.script else self.failure:
             return failure
         found = self.tamper(sentences_in(samples) if samples.any() else [], request)
-        return answer(self.dialect, request, found)
+        failures = (self.failures[text] for *_, text in found if text in self.failures)
+        return next(failures, None) or answer(self.dialect, request, found)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -127,6 +132,8 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(*self.server.stt.transcribe(request))
 
     def _send(self, status, body, headers=None):
+        if (status, body) == HANG_UP:
+            return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         with suppress(ConnectionError):  # The client may have given up.
             self.send_response(status)

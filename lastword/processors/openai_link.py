@@ -6,9 +6,10 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import openai
+
+from lastword.processors.proxies import may_use_proxy
 
 CONNECT_TIMEOUT_S = 10.0
 PROGRESS_EVERY_S = 2.0
@@ -52,14 +53,15 @@ class Link:
 @contextmanager
 def open_link(url: str | None, key: str, progress: Callable[[], None]) -> Iterator[Link]:
     assert url, "The library would turn to OpenAI's own server."
-    local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
     client = _Client(
         base_url=url,
         api_key=key or "none",  # With none, it would send OPENAI_API_KEY to whichever server.
         max_retries=0,
         timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S),
         # All goes to the configured server alone: by no redirect, and if local by no proxy.
-        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not local),
+        http_client=openai.DefaultAsyncHttpxClient(
+            follow_redirects=False, trust_env=may_use_proxy(url)
+        ),
     )
     with asyncio.Runner() as runner:
         try:

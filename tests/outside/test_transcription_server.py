@@ -5,18 +5,18 @@ import pytest
 
 from lastword.cli.stack import outside_checks
 from lastword.cli.up import prepare_recogniser
-from lastword.processors.speech import outside
+from lastword.processors.speech import drafts, outside
 from lastword.processors.speech.outside import NothingHeard, OutsideRecogniser
 from lastword.processors.speech.outside_replies import Reply
-from lastword.processors.speech.outside_server import Rejected
+from lastword.processors.speech.outside_server import Failed
 from lastword.schemas.settings import Settings
 from lastword.storage.errors import Unavailable
 from tests.api import audio_files
 from tests.recorder import record
-from tests.stt_server import SAID, UNSUPPORTED, SttServer
+from tests.stt_server import HANG_UP, SAID, UNSUPPORTED, SttServer
 from tests.voices import RATE, say, silence
 
-DIALECTS = ("openai", "whisper_cpp", "vllm", "one_segment", "text_only")
+DIALECTS = ("openai", "whisper_cpp", "vllm", "bare", "one_segment", "text_only")
 STARTS_S = (3, 12, 15)
 
 
@@ -37,8 +37,12 @@ def server(request):
 
 def hear(server, samples, *, language=None, vocabulary=(), timeout_s=60, **settings):
     recogniser = OutsideRecogniser(Settings(stt_url=server.url, **settings), timeout_s)
+    return hear_with(recogniser, samples, language=language, vocabulary=vocabulary)
+
+
+def hear_with(recogniser, samples, language=None, **more):
     return recogniser.transcribe(
-        samples, language=language, spoken={}, progress=lambda: None, vocabulary=vocabulary
+        samples, language=language, spoken={}, progress=lambda: None, **more
     )
 
 
@@ -93,6 +97,23 @@ def test_a_dropped_last_sentence_is_redone_and_nothing_doubled(server, talk):
     assert_is_whole(hear(server, talk))
 
 
+@pytest.mark.parametrize("misplaced", [False, True])
+def test_a_short_phrase_with_no_word_is_sent_alone_and_not_doubled(
+    server, talk, monkeypatch, misplaced
+):
+    def tamper(found, _):
+        if len(found) < 3:
+            return found
+        start, end, text = found[1]
+        return [found[0], (start, end, f"{text} {SAID[2]}" if misplaced else text)]
+
+    monkeypatch.setattr(drafts, "HUM_MS", 5000)  # So that a sentence counts as short.
+    monkeypatch.setattr(drafts, "MAX_LETTERS_PER_S", 100)
+    server.tamper = tamper
+    assert " ".join(line.text for line in hear(server, talk).lines) == " ".join(SAID)
+    assert [request["seconds"] < 2.5 for request in server.requests] == [False, True]
+
+
 def test_a_loop_is_redone_until_it_stops(server, talk):
     def loop(found, request):
         looping = "temperature" not in request
@@ -138,6 +159,7 @@ def test_a_term_far_down_a_long_vocabulary_still_steers(server, talk):
         (307, "", {"Location": "/v1/audio/transcriptions"}),
         (200, f"<html>{SAID[0]}</html>"),
         (200, {"error": SAID[0]}),
+        HANG_UP,
     ],
 )
 def test_a_failure_on_everything_is_waiting_and_quotes_nothing(server, failure):
@@ -146,7 +168,8 @@ def test_a_failure_on_everything_is_waiting_and_quotes_nothing(server, failure):
         hear(server, say(SAID[0]))
     assert "budget" not in str(raised.value)
     assert raised.value.__cause__ is None
-    assert failure[0] == 400 or len(server.requests) == 1  # The library retries nothing.
+    # Once, or in each of three formats and then with other audio. The library retries nothing.
+    assert len(server.requests) == (1 if failure[0] in (307, 401, 404, 429, 503) else 6)
 
 
 def test_a_server_that_hangs_is_waited_for(server):
@@ -157,10 +180,43 @@ def test_a_server_that_hangs_is_waited_for(server):
     over.set()
 
 
-def test_a_rejection_of_this_audio_alone_is_the_windows_failure(server):
-    server.script = [UNSUPPORTED] * 3
-    with pytest.raises(Rejected):
+@pytest.mark.parametrize("failure", [UNSUPPORTED, (500, ""), (200, {"text": None}), HANG_UP])
+def test_a_failure_on_this_audio_alone_is_the_windows(server, failure):
+    server.failures = {SAID[0]: failure}
+    with pytest.raises(Failed):
         hear(server, say(SAID[0]))
+
+
+def test_audio_that_crashes_the_server_is_blamed_once_that_is_back(server):
+    def crash(found, _):
+        server.failure = (502, "") if found else None
+        return found
+
+    server.tamper, server.failures = crash, {SAID[0]: HANG_UP}
+    recogniser = OutsideRecogniser(Settings(stt_url=server.url))
+    with pytest.raises(Unavailable):
+        hear_with(recogniser, say(SAID[0]))
+    server.failure = None
+    with pytest.raises(Failed):
+        hear_with(recogniser, say(SAID[0]))
+    recogniser.check()  # Or the job would take it for an outage after all.
+
+
+@pytest.mark.parametrize("status", [413, 500])
+def test_a_server_that_takes_only_a_second_of_silence_is_waited_for(server, status):
+    usual = server.transcribe
+    server.transcribe = lambda it: (status, "") if len(it["file"]) > 3 * RATE else usual(it)
+    assert outside.problem(Settings(stt_url=server.url)) is None
+    with pytest.raises(Unavailable):
+        hear(server, np.concatenate([say(text) for text in SAID]))
+
+
+def test_a_passing_fault_costs_no_attempt_and_no_later_word_times(server, talk):
+    server.script = [(500, "")]
+    recogniser = OutsideRecogniser(Settings(stt_url=server.url))
+    assert_is_whole(hear_with(recogniser, talk))
+    assert_is_whole(hear_with(recogniser, talk))
+    assert "timestamp_granularities[]" in server.requests[-1]
 
 
 def test_a_short_rate_limit_is_sat_out(server, talk):
@@ -202,7 +258,7 @@ def test_doctor_notices_an_issuer_that_is_no_provider(server):
     assert "LASTWORD_OIDC_ISSUER" in wrong.text
 
 
-def test_an_outage_keeps_the_audio_and_spends_no_attempts(install, server, talk):
+def test_an_outage_is_waited_out_and_audio_that_always_fails_is_a_gap(install, server, talk):
     roles = ["gateway", "stream", "recogniser", "housekeeping"]
     no_second_chance = {"window_retry_s": (), "error_retry_s": (), "finish_wait_s": 1}
     server.failure = (503, "Loading the model")
@@ -215,4 +271,11 @@ def test_an_outage_keeps_the_audio_and_spends_no_attempts(install, server, talk)
         assert audio_files(stack, meeting)
         server.failure = None
         export = meeting.until(lambda it: it["audio"] == "deleted")
+
+        server.failures = {SAID[0]: (500, "")}
+        meeting = stack.api.create()
+        meeting.record(chunks)
+        meeting.end(chunks)
+        (gap,) = meeting.until(lambda it: it["audio"] == "deleted")["gaps"]
+    assert (gap["cause"], gap["start_ms"]) == ("not_transcribed", 0)
     assert ([line["text"] for line in export["segments"]], export["gaps"]) == (list(SAID), [])

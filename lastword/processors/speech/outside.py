@@ -10,14 +10,13 @@ from lastword.audio.terms import RATE, Samples
 from lastword.processors.openai_link import Link
 from lastword.processors.speech.activity import CLEAR, FRAME_MS, Activity
 from lastword.processors.speech.drafts import Draft, heard, make_drafts
-from lastword.processors.speech.outside_server import Rejected, Server
+from lastword.processors.speech.outside_server import Server
 from lastword.processors.speech.phrases import Pack, find_phrases, offsets_ms, pack
 from lastword.processors.speech.recogniser import Heard, Recogniser
 from lastword.processors.speech.terms import first_terms
 from lastword.processors.speech.timing import sounds
 from lastword.processors.speech.vocabulary import corrects, misheard
 from lastword.schemas.settings import Settings
-from lastword.schemas.vocabulary import Service
 from lastword.storage.errors import Unavailable
 
 ANSWER_TIMEOUT_S = 300  # A request may queue behind those of every other worker.
@@ -53,28 +52,22 @@ class OutsideRecogniser(Recogniser):
             return Heard([], [])
         with self._server.link(progress) as link:
             window = _Window(self._server, link, activity, language, spoken, vocabulary)
-            try:
-                result = heard([it for each in pack(phrases) for it in window.best_drafts(each)])
-            except Rejected:
-                self.check()  # It is this window's fault only if the server takes other audio.
-                raise
+            result = heard([it for each in pack(phrases) for it in window.best_drafts(each)])
         if not result.lines and activity.speech_ms(activity.whole, CLEAR) >= DEAF_MS:
             raise NothingHeard  # A failure is retried for minutes, and a gap is final.
         return result
 
     def check(self) -> None:
-        """Sends a second of silence."""
-        with self._server.link(lambda: None) as link:
-            try:
-                self._server.transcribe(link, np.zeros(RATE, np.float32), {})
-            except Rejected as rejection:
-                raise Unavailable(Service.TRANSCRIPTION_SERVER, str(rejection)) from None
+        """Only the part that runs here. The server was checked before a window was blamed."""
+        Activity(np.zeros(RATE, np.float32))
 
 
 def problem(settings: Settings) -> str | None:
-    """One line, with the cause and the fix."""
+    """One line, with the cause and the fix. It sends a second of silence."""
+    server = Server(settings, CHECK_TIMEOUT_S)
     try:
-        OutsideRecogniser(settings, CHECK_TIMEOUT_S).check()
+        with server.link(lambda: None) as link:
+            server.check(link, np.zeros(RATE, np.float32))
     except Unavailable as error:
         return str(error)
     return None
@@ -101,7 +94,7 @@ class _Window:
         self._by_turns = not server.gives_times or (not language and len(spoken) > 1)
 
     def best_drafts(self, phrases: Pack) -> list[Draft]:
-        """What looks wrong is redone in halves, down to single phrases.
+        """What is plainly wrong is redone in halves, down to single phrases.
 
         The halves replace the whole or nothing does. A server's times may be rough, so one phrase
         that was redone could bring words that its neighbour already has.
@@ -117,13 +110,24 @@ class _Window:
         whole = self._drafts(phrases, _prompt(self._prompted))
         if has_turns and self._by_turns:  # That reply had no times.
             return in_halves()
-        if at and any(draft.suspect for draft in whole):
+        if at and any(draft.wrong for draft in whole):
             if _improves(halves := in_halves(), whole):
                 return halves
         elif whole[0].wrong:  # Greedy decoding loops, and a prompt can make a model skip.
             again = self._drafts(phrases, {"temperature": LAST_TEMPERATURE})
             whole = again if again[0].improves_on(whole[0]) else whole
-        return self._reminded(phrases, whole)
+        whole = self._reminded(phrases, whole)
+        return self._filled(whole) if at else whole
+
+    def _filled(self, drafts: list[Draft]) -> list[Draft]:
+        """A short phrase with no word is mostly a hum, and not worth the halves. It goes alone."""
+        filled = list(drafts)
+        for at, draft in enumerate(drafts):
+            if draft.suspect and not (draft.guesses or draft.wrong):
+                (alone,) = self._drafts((draft.phrase,), {})
+                if alone.improves_on(draft) and not _echoes(alone, filled[:at], filled[at + 1 :]):
+                    filled[at] = alone
+        return filled
 
     def _reminded(self, phrases: Pack, drafts: list[Draft]) -> list[Draft]:
         """Asks again if it may have misheard a term for which the prompt had no room."""
@@ -150,6 +154,17 @@ class _Window:
         """The chance of speech in each frame of the phrases, once they are joined."""
         instants_ms = np.concatenate([np.arange(*phrase.span) for phrase in phrases])
         return self._activity.chance[instants_ms[::FRAME_MS] // FRAME_MS]
+
+
+def _echoes(draft: Draft, before: Sequence[Draft], after: Sequence[Draft]) -> bool:
+    """Whether the words next to it are its own, which rough times had put there."""
+
+    def words(drafts: Sequence[Draft]) -> list[str]:
+        texts = (guess.text.casefold() for each in drafts for guess in each.guesses)
+        return ["".join(filter(str.isalnum, text)) for text in texts]
+
+    own = words([draft])
+    return not set(own).isdisjoint(words(before)[-len(own) :] + words(after)[: len(own)])
 
 
 def _improves(redone: Sequence[Draft], earlier: Sequence[Draft]) -> bool:

@@ -8,10 +8,11 @@ import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AliasChoices, BaseModel, Field, FiniteFloat
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, model_validator
 
 from lastword.processors.speech.activity import FRAME_MS, Span
 from lastword.processors.speech.lines import UNSPACED
@@ -39,11 +40,18 @@ class _Language(BaseModel):
 
 
 class Reply(BaseModel):
-    text: str
+    text: str = ""
     language: str | None = None
     languages: list[_Language] | None = None
     segments: list[_Piece] | None = None
     words: list[_Piece] | None = None
+
+    @model_validator(mode="after")
+    def _has_text(self) -> Self:
+        if self.segments is None and "text" not in self.model_fields_set:
+            raise ValueError("It is no transcript.")
+        self.text = self.text or " ".join(segment.text for segment in self.segments or [])
+        return self
 
     @property
     def is_timed(self) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
+import numpy as np
 import openai
 from pydantic import BaseModel, ValidationError
 
@@ -29,12 +30,18 @@ FORMATS: tuple[dict[str, Any], ...] = (
 )
 MAX_RETRY_AFTER_S = 60
 _REJECTIONS = (400, 413, 415, 422, 501)
+_OVERLOADS = (408, 503, 504)
+_UNREACHABLE = "cannot be reached: check that it is running at LASTWORD_STT_URL"
 _TRANSCRIBES = re.compile(r"whisper|transcribe|voxtral|parakeet|\basr\b", re.IGNORECASE)
 _NARROW = re.compile(r"\.en\b|distil|diarize|realtime", re.IGNORECASE)
 
 
-class Rejected(Exception):
-    """The server will not take this request, though it may take others."""
+class Failed(Exception):
+    """The server has failed on this request, though it may take others."""
+
+
+class Rejected(Failed):
+    """It says that the request is at fault."""
 
 
 class _Model(BaseModel):
@@ -53,6 +60,7 @@ class Server:
         self._model = settings.stt_model
         self._format = 0
         self._quiet_until_s = 0.0
+        self._in_doubt = False
 
     @property
     def gives_times(self) -> bool:
@@ -63,14 +71,34 @@ class Server:
         return open_link(self._settings.stt_url, key.get_secret_value() if key else "", progress)
 
     def transcribe(self, link: Link, samples: Samples, hints: dict[str, Any]) -> Reply:
-        """Asks more and more plainly, and at last without the hints."""
+        """A failure is an outage, unless the server has just taken other audio.
+
+        That is sent first, since audio that crashes the server would take a later check with it.
+        """
+        if not self._in_doubt:
+            with suppress(Failed):
+                return self._reply(link, samples, hints)
+            self._in_doubt = True
+        self.check(link, _decoy(samples))
+        reply = self._reply(link, samples, hints)
+        self._in_doubt = False
+        return reply
+
+    def check(self, link: Link, samples: Samples) -> None:
         try:
-            return self._reply(link, ("speech.wav", _wav(samples), "audio/wav"), hints)
-        except (Rejected, Unavailable):  # It may come back with another model.
+            self._reply(link, samples, {})
+        except Failed as failure:
+            raise Unavailable(Service.TRANSCRIPTION_SERVER, str(failure)) from None
+
+    def _reply(self, link: Link, samples: Samples, hints: dict[str, Any]) -> Reply:
+        try:
+            return self._ask(link, ("speech.wav", _wav(samples), "audio/wav"), hints)
+        except (Failed, Unavailable):  # It may come back with another model.
             self._model, self._format = self._settings.stt_model, 0
             raise
 
-    def _reply(self, link: Link, file: tuple[str, bytes, str], hints: dict[str, Any]) -> Reply:
+    def _ask(self, link: Link, file: tuple[str, bytes, str], hints: dict[str, Any]) -> Reply:
+        """More and more plainly, and at last without the hints."""
         create = link.client.with_raw_response.audio.transcriptions.create
         self._model = model = self._model or _likeliest(self._listed(link))
         tries = [
@@ -78,22 +106,23 @@ class Server:
             for these in ([hints, {}] if hints else [{}])
             for number in range(self._format, len(FORMATS))
         ]
+        is_dialect = True  # A passing fault must not cost every later window its times.
         while True:
             number, options = tries.pop(0)
             try:
-                body = self._send(link, create, file=file, model=model, **options)
-            except Rejected:
+                reply = _read(self._send(link, create, file=file, model=model, **options))
+            except Failed as failure:
+                is_dialect &= isinstance(failure, Rejected)
                 if not tries:
                     raise
             else:
-                self._format = number
-                with suppress(ValidationError):  # Its message would quote the words.
-                    return Reply.model_validate_json(body)
-                raise _outage("does not answer with a transcript: check LASTWORD_STT_URL")
+                if is_dialect:
+                    self._format = number
+                return reply
 
     def _listed(self, link: Link) -> list[str]:
         """A server need not have a list. If it is down, the next request finds that out."""
-        with suppress(Rejected, Unavailable, ValidationError):
+        with suppress(Failed, Unavailable, ValidationError):
             body = self._send(link, link.client.with_raw_response.models.list)
             return [model.id for model in _Models.model_validate_json(body).data]
         return []
@@ -120,29 +149,49 @@ class Server:
                 asked_s = float(error.response.headers.get("retry-after", ""))
                 self._quiet_until_s = time.monotonic() + min(MAX_RETRY_AFTER_S, asked_s)
             return _failure(error.status_code)
+        except openai.APITimeoutError:  # Only connecting has the library's timeout.
+            return _outage(_UNREACHABLE)
         except openai.APIConnectionError:
-            return _outage("cannot be reached: check that it is running at LASTWORD_STT_URL")
+            return Failed(_about(_UNREACHABLE))
         except TimeoutError:
             return _outage("does not answer in time: see its log, or lower LASTWORD_STT_AT_ONCE")
+
+
+def _read(body: bytes) -> Reply:
+    with suppress(ValidationError):  # Its message would quote the words.
+        # A server that lists tokens as words can cut a character in two.
+        return Reply.model_validate_json(body.decode(errors="replace"))
+    raise Failed(_about("does not answer with a transcript: check LASTWORD_STT_URL"))
+
+
+def _decoy(samples: Samples) -> Samples:
+    """Other audio that is as much work. Silence would not do: a server may skip its model."""
+    return np.pad(samples[::-1], RATE // 4)
 
 
 def _failure(status: int) -> Exception:
     http = f"(HTTP {status})"
     if status in _REJECTIONS:
         fix = "check that LASTWORD_STT_MODEL names a speech model that it serves"
-        return Rejected(f"The transcription server rejects the request {http}: {fix}.")
+        return Rejected(_about(f"rejects the request {http}: {fix}"))
     if status in (401, 403):
         return _outage(f"refuses the key {http}: check LASTWORD_STT_KEY")
     if status in (402, 429):
         return _outage(f"is limiting requests {http}: check the account's quota and credit")
-    if status == 408 or status >= 500:
-        return _outage(f"is overloaded or failing {http}: see its log")
+    if status in _OVERLOADS:
+        return _outage(f"is overloaded or starting {http}: see its log")
+    if status >= 500:
+        return Failed(_about(f"is failing {http}: see its log"))
     fix = "check LASTWORD_STT_MODEL, and that LASTWORD_STT_URL ends in /v1"
     return _outage(f"does not serve the request {http}: {fix}")
 
 
 def _outage(what: str) -> Unavailable:
-    return Unavailable(Service.TRANSCRIPTION_SERVER, f"The transcription server {what}.")
+    return Unavailable(Service.TRANSCRIPTION_SERVER, _about(what))
+
+
+def _about(what: str) -> str:
+    return f"The transcription server {what}."
 
 
 def _likeliest(models: list[str]) -> str:
