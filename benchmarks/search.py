@@ -53,7 +53,8 @@ QUERIES = {
 
 SEED = """
 INSERT INTO meetings (id, owner, title, confirm_speakers, created_at)
-SELECT id, 'local', 'Weekly', false, now() - meeting * interval '3 hours' FROM numbered;
+SELECT id, 'local', '주간 review ' || meeting, false, now() - meeting * interval '3 hours'
+FROM numbered;
 INSERT INTO runs (meeting_id, run, mime_type, open) SELECT id, 0, 'audio/webm', false FROM numbered;
 INSERT INTO speakers SELECT id, 'SPEAKER_0' || generate_series(0, 3) FROM numbered;
 INSERT INTO windows

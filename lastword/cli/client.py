@@ -3,7 +3,7 @@
 import io
 import ipaddress
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Self, TypeVar
 
@@ -13,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 from lastword.cli.errors import Problem
 from lastword.gateway.exports import ExportFormat, one_line
 from lastword.gateway.models import (
-    Hit,
     Hits,
     Meeting,
     MeetingList,
@@ -33,7 +32,6 @@ TRY_AGAIN = {429, 502, 503, 504}
 AT_REST = {State.AWAITING_SPEAKERS, State.AWAITING_REVIEW, State.CONFIRMED, State.FAILED}
 
 Answer = TypeVar("Answer", bound=BaseModel)
-Item = TypeVar("Item")
 
 
 class ServerProblem(Problem):
@@ -67,6 +65,8 @@ class Client:
         if not (token.isascii() and token.isprintable()):
             raise Problem("LASTWORD_TOKEN holds characters that no token has: copy it again.")
         self.url = str(base).rstrip("/")
+        self.home = self.url
+        """Where browsers reach it. At any other address it would refuse them."""
         self._patience_s: float = PATIENCE_S
         self._on_wait = on_wait
         self._known_to_exist = local
@@ -99,7 +99,7 @@ class Client:
             self._patience_s = usual_s
 
     def link(self, meeting_id: str) -> str:
-        return f"{self.url}/meetings/{meeting_id}"
+        return f"{self.home}/meetings/{meeting_id}"
 
     def create_meeting(self, title: str, language: str | None, vocabulary: list[str]) -> Meeting:
         body = {"title": title, "language": language, "vocabulary": vocabulary}
@@ -107,15 +107,24 @@ class Client:
         return self._ask(Meeting, "POST", "/api/meetings", json=body | unattended)
 
     def meetings(self, limit: int) -> list[MeetingSummary]:
-        return _paged(
-            limit, lambda page: self._ask(MeetingList, "GET", "/api/meetings", params=page).meetings
-        )
+        meetings: list[MeetingSummary] = []
+        while wanted := min(PAGE, limit - len(meetings)):
+            params = {"limit": wanted, "offset": len(meetings)}
+            page = self._ask(MeetingList, "GET", "/api/meetings", params=params).meetings
+            meetings += page
+            if len(page) < wanted:
+                break
+        return meetings
 
-    def search(self, query: str, limit: int) -> list[Hit]:
-        words = {"q": one_line(query)}
-        return _paged(
-            limit, lambda page: self._ask(Hits, "GET", "/api/search", params=words | page).hits
-        )
+    def search(self, query: str, limit: int) -> Hits:
+        found = Hits(hits=[], more=True)
+        while found.more and (wanted := min(PAGE, limit - len(found.hits))):
+            params = {"q": one_line(query), "limit": wanted, "offset": len(found.hits)}
+            page = self._ask(Hits, "GET", "/api/search", params=params)
+            found = Hits(
+                hits=found.hits + page.hits, titles=found.titles + page.titles, more=page.more
+            )
+        return found
 
     def vocabulary(self, meeting_id: str | None) -> list[str]:
         return self._ask(Vocabulary, "GET", _vocabulary_path(meeting_id)).terms
@@ -215,6 +224,7 @@ class Client:
             else:
                 self._known_to_exist = True
                 if response.is_success:
+                    self.home = one_line(response.links.get("home", {}).get("url", self.url))
                     return response
                 if response.status_code == 401:
                     raise ServerProblem(
@@ -242,15 +252,6 @@ class Client:
         return ServerProblem(
             f"{self.url} does not answer as a Lastword server: check LASTWORD_URL."
         )
-
-
-def _paged(limit: int, fetch: Callable[[dict[str, int]], Sequence[Item]]) -> list[Item]:
-    items: list[Item] = []
-    while wanted := min(PAGE, limit - len(items)):
-        items += (page := fetch({"limit": wanted, "offset": len(items)}))
-        if len(page) < wanted:
-            break
-    return items
 
 
 def _vocabulary_path(meeting_id: str | None) -> str:

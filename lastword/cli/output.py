@@ -1,6 +1,8 @@
 """A file that a command writes. It appears whole, and replaces another only when asked to."""
 
 import os
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -28,7 +30,10 @@ class Output:
         draft = self.path.with_name(f".lastword-{uuid4().hex}")
         try:
             try:
-                draft.write_bytes(content)
+                with draft.open("xb") as file:
+                    with suppress(FileNotFoundError):  # A file that was private stays so.
+                        shutil.copymode(self.path, draft)
+                    file.write(content)
                 if not self.overwrite:
                     self.path.touch(exist_ok=False)  # It may have appeared since the check.
                 draft.replace(self.path)

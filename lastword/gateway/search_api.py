@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, HTTPException, Query
 
 from lastword.gateway.access import Backend, User
-from lastword.gateway.models import Hit, Hits
+from lastword.gateway.models import Hit, Hits, TitleHit
 from lastword.gateway.names import Names
 from lastword.gateway.timeline import Timeline
 from lastword.storage import matching, meetings, runs, search, speakers, transcripts
@@ -24,10 +24,26 @@ def search_lines(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     offset: Annotated[int, Query(ge=0, le=10_000)] = 0,
 ) -> Hits:
-    """The lines that have all the words, in the meetings that the caller may see, newest first."""
+    """The lines and titles that have all the words, in the caller's meetings, newest first."""
     with services.database.snapshot() as db:
-        found = search.find(db, user, matching.Query(q), limit + 1, offset)
-        return Hits(hits=list(_hits(db, found[:limit])), more=len(found) > limit)
+        its = search.Search(db, user, matching.Query(q))
+        try:
+            found = its.lines(limit + 1, offset)
+        except search.TooBroad as refusal:
+            raise HTTPException(422, str(refusal)) from None
+        titles = [] if offset else [_title_hit(db, *each) for each in its.titles(limit)]
+        return Hits(hits=list(_hits(db, found[:limit])), titles=titles, more=len(found) > limit)
+
+
+def _title_hit(db: Connection, meeting_id: str, matches: list[matching.Span]) -> TitleHit:
+    meeting = meetings.get(db, meeting_id)
+    return TitleHit(
+        meeting_id=meeting_id,
+        title=meeting.title,
+        created_at=meeting.created_at,
+        matches=matches,
+        path=f"/meetings/{meeting_id}",
+    )
 
 
 def _hits(db: Connection, found: list[search.Found]) -> Iterator[Hit]:

@@ -7,9 +7,10 @@ asked meeting by meeting, which fills a page quickly if the word is common. A se
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
-from psycopg.rows import dict_row
+from psycopg.rows import DictRow, dict_row
 
 from lastword.storage import segments
 from lastword.storage.database import Connection
@@ -18,8 +19,13 @@ from lastword.storage.segments import SegmentRow
 
 RECENT_MEETINGS = 100
 RARE_LINES = 25_000  # Reading this many costs less than asking 10,000 meetings one by one.
+MAX_NEAR_MISSES = 50_000  # Lines with the words, but not in a row. "the-the" has millions.
 
 _HAS_WORDS = "search_keys @> %(keys)s::integer[]"
+
+
+class TooBroad(Exception):
+    """The index cannot narrow this query down."""
 
 
 @dataclass(frozen=True)
@@ -29,30 +35,46 @@ class Found:
     matches: list[Span]
 
 
-def find(db: Connection, person: str, query: Query, limit: int, offset: int) -> list[Found]:
-    """The newest meeting first, and its lines in order."""
-    if not query.keys:
-        return []
-    visible = _visible(db, person)
-    # With a limit, the planner would bet on finding matches early in the table, and may lose.
-    db.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-    with closing(_found(db, query, visible)) as found:
-        return list(islice(found, offset, offset + limit))
+class Search:
+    """One query, in the meetings that one person may see. The newest meeting comes first."""
+
+    def __init__(self, db: Connection, person: str, query: Query) -> None:
+        self._db, self._query = db, query
+        self._titles = _visible(db, person) if query.keys else {}
+
+    def titles(self, limit: int) -> list[tuple[str, list[Span]]]:
+        """The meetings whose titles match, and where. Titles are few enough to read them all."""
+        matches = cache(self._query.matches)  # Those of a weekly meeting repeat.
+        found = ((id, spans) for id, title in self._titles.items() if (spans := matches(title)))
+        return list(islice(found, limit))
+
+    def lines(self, limit: int, offset: int) -> list[Found]:
+        # With a limit, the planner would bet on finding matches early in the table, and may lose.
+        self._db.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        with closing(_candidates(self._db, self._query, list(self._titles))) as candidates:
+            return list(islice(_matching(self._query, candidates), offset, offset + limit))
 
 
-def _found(db: Connection, query: Query, visible: list[str]) -> Generator[Found]:
+def _matching(query: Query, candidates: Iterator[DictRow]) -> Iterator[Found]:
+    misses = 0
+    for row in candidates:
+        if matches := query.matches(row["text"]):
+            yield Found(row.pop("wanted"), SegmentRow(**row), matches)
+        elif (misses := misses + 1) > MAX_NEAR_MISSES:
+            raise TooBroad("Too many lines have the parts of these words: add another word.")
+
+
+def _candidates(db: Connection, query: Query, visible: list[str]) -> Generator[DictRow]:
     yield from _in_meetings(db, query, visible[:RECENT_MEETINGS])
     if older := visible[RECENT_MEETINGS:]:
         yield from _in_meetings(db, query, _narrowed(db, query, older))
 
 
-def _visible(db: Connection, person: str) -> list[str]:
-    ((ids,),) = db.execute(
-        """SELECT array_agg(id ORDER BY created_at DESC, id)
-           FROM meetings JOIN meeting_roles ON meeting_id = id WHERE person = %s""",
-        [person],
-    )
-    return ids or []
+def _visible(db: Connection, person: str) -> dict[str, str]:
+    """Each one's title by its id, the newest first."""
+    query = """SELECT id, title FROM meetings JOIN meeting_roles ON meeting_id = id
+               WHERE person = %s ORDER BY created_at DESC, id"""
+    return dict(db.execute(query, [person]).fetchall())
 
 
 def _narrowed(db: Connection, query: Query, meeting_ids: list[str]) -> list[str]:
@@ -69,7 +91,7 @@ def _narrowed(db: Connection, query: Query, meeting_ids: list[str]) -> list[str]
     return [meeting_id for meeting_id in meeting_ids if meeting_id in lines_in]
 
 
-def _in_meetings(db: Connection, query: Query, meeting_ids: list[str]) -> Iterator[Found]:
+def _in_meetings(db: Connection, query: Query, meeting_ids: list[str]) -> Iterator[DictRow]:
     """The cursor is PostgreSQL's, so that it looks no further than the caller reads."""
     with db.cursor("search", row_factory=dict_row) as cursor:
         cursor.execute(
@@ -81,6 +103,4 @@ def _in_meetings(db: Connection, query: Query, meeting_ids: list[str]) -> Iterat
                 ORDER BY place, run, start_ms, id""",
             {"meetings": meeting_ids, "keys": query.keys},
         )
-        for row in cursor:
-            if matches := query.matches(row["text"]):
-                yield Found(row.pop("wanted"), SegmentRow(**row), matches)
+        yield from cursor

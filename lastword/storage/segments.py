@@ -93,6 +93,17 @@ def set_text(db: Connection, meeting_id: str, segment: SegmentRow, text: str) ->
     )
 
 
+def add_missing_keys(db: Connection) -> None:
+    """For lines that a migration left without search keys, which SQL cannot make."""
+    query = "SELECT meeting_id, id, text FROM segments WHERE search_keys IS NULL LIMIT 1000"
+    while lines := db.execute(query).fetchall():
+        db.cursor().executemany(
+            """UPDATE segments SET search_keys = %s
+               WHERE meeting_id = %s AND id = %s AND search_keys IS NULL""",
+            [(keys_of_line(text), *line) for *line, text in lines],
+        )
+
+
 def set_speaker(db: Connection, meeting_id: str, segment: SegmentRow, speaker_id: str) -> None:
     set_speakers(db, meeting_id, {segment.id: speaker_id})
 

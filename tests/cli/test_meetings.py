@@ -13,16 +13,18 @@ from lastword.processors.speakers.turns import Turn
 from lastword.storage import people, review, search, vocabulary
 from lastword.storage.credentials import Credentials, Kind
 from lastword.storage.matching import Query
+from lastword.storage.setup import prepare
 from tests.api import Api, Meeting
 from tests.browser.seeding import LINES, connect, seed, set_status
 from tests.cli.commands import lastword
 
+PUBLIC_URL = "https://meet.example"  # Only ever printed.
 ESCAPES = "\x1b]0;owned\x07\x9b2J\r\u202e"
 
 
 @pytest.fixture(scope="module")
 def installation(install):
-    with install(["gateway"]) as stack:
+    with install(["gateway"], public_url=PUBLIC_URL) as stack:
         stack.wait_until_listening()
         yield stack
 
@@ -113,8 +115,39 @@ def test_older_meetings_are_searched_whether_a_word_is_rare_or_not(stack, monkey
     ids = [meeting_of(stack, text).id for text in ("Plan", "Plan", "Other", "Plan", "Plan")]
     with connect(stack) as db:
         db.execute("UPDATE meetings SET owner = 'another' WHERE id = %s", [ids[1]])
-        hits = search.find(db, "local", Query("plan"), 10, 0)
+        hits = search.Search(db, "local", Query("plan")).lines(10, 0)
     assert [hit.meeting_id for hit in hits] == [ids[4], ids[3], ids[0]]
+
+
+def test_titles_are_found_apart_from_lines_and_only_by_those_who_may(stack, colleague):
+    old, _, new = (
+        meeting_of(stack, "회의록이 없다", title=it) for it in ("주간 회의록", "A", "회의록")
+    )
+    first = page(stack.api, "회의록을")
+    assert [(it["meeting_id"], it["matches"]) for it in first["titles"]] == [
+        (new.id, [[0, 3]]),
+        (old.id, [[3, 6]]),
+    ]
+    assert len(first["hits"]) == 3
+    assert (
+        page(stack.api, "회의록", offset=1)["titles"] == page(colleague, "회의록")["titles"] == []
+    )
+
+
+def test_a_query_that_the_index_cannot_narrow_is_given_up(stack, monkeypatch):
+    monkeypatch.setattr(search, "MAX_NEAR_MISSES", 2)
+    meeting_of(stack, "The plan", count=3)
+    with connect(stack) as db, db.transaction(), pytest.raises(search.TooBroad):
+        search.Search(db, "local", Query("the-the")).lines(10, 0)
+
+
+def test_lines_from_before_the_index_are_found_after_setup(stack):
+    meeting_of(stack, "The zeppelin")
+    with connect(stack) as db:
+        db.execute("UPDATE segments SET search_keys = NULL")
+    assert found(stack.api, "zeppelin") == []
+    prepare(stack.settings)
+    assert found(stack.api, "zeppelin") == ["The zeppelin"]
 
 
 def test_edits_are_found_at_once_and_erased_meetings_never(stack):
@@ -245,8 +278,13 @@ def test_search_prints_links_that_show_takes(stack):
     assert len({link for _, _, link in entries}) == 120
     (_, line, link) = entries[0]
     assert line == "[00:00:00] Design: The audit budget"
-    assert link == f"{stack.address.url}/meetings/{meeting.id}#line-line-0"
-    assert lastword("show", link).stdout.endswith(meeting.export("txt"))
+    assert link == f"{PUBLIC_URL}/meetings/{meeting.id}#line-line-0"
+    shown = lastword("show", link).stdout
+    assert shown.startswith(f"{PUBLIC_URL}/meetings/{meeting.id}\n")
+    assert shown.endswith(meeting.export("txt"))
+    assert lastword("search", "money").stdout.endswith(
+        f"  Money\n{PUBLIC_URL}/meetings/{meeting.id}\n\n"
+    )
     assert lastword("search", "nothing").exit_code == 1
 
 
@@ -255,7 +293,9 @@ def test_export_goes_by_the_files_name_and_replaces_no_file_unasked(stack, tmp_p
     assert lastword("export", meeting.id, "--format=vtt").stdout == meeting.export("vtt")
     path.write_text("Mine")
     assert (lastword("export", meeting.id, "-o", path).exit_code, path.read_text()) == (1, "Mine")
+    path.chmod(0o600)
     assert lastword("export", meeting.id, "-o", path, "--overwrite").exit_code == 0
+    assert path.stat().st_mode & 0o777 == 0o600
     assert docx.Document(path).paragraphs[-1].text.endswith("Design: 감사합니다.")
 
 
@@ -274,6 +314,7 @@ def test_erase_needs_a_yes_and_meetings_that_all_exist(stack):
 def test_no_command_passes_an_escape_to_the_terminal(stack):
     it = meeting_of(stack, f"Hello {ESCAPES}", title=ESCAPES, names=[ESCAPES]).id
     commands = [["list"], ["list", "--json"], ["search", "hello"], ["search", "hello", "--json"]]
+    commands += [["search", "owned"]]
     commands += [["export", it, "--format", each] for each in ("json", "txt", "md", "srt", "vtt")]
     for command in [["show", it], *commands]:
         shown = lastword(*command).stdout_bytes.decode()

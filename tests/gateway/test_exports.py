@@ -210,6 +210,7 @@ def test_text_stays_text_in_vtt(speaker, text):
         ("Q3 follow-up", "Q3 follow-up.md", "Q3 follow-up.md"),
         ("주간 회의", "meeting.md", "주간 회의.md"),
         ('../a"; b\r\nX: \u202ec', "a b X c.md", "a b X c.md"),
+        ("बजट बैठक", "meeting.md", "बजट बैठक.md"),
         ("", "meeting.md", "meeting.md"),
         ("회" * 200, "meeting.md", "회" * 60 + ".md"),
     ],

@@ -23,6 +23,13 @@ def nfd(text):
         ("회의록", "회의 의록", []),
         (nfd("회의록"), "회의록을", ["회의록"]),
         ("회의록", nfd("그 회의록을"), [nfd("회의록")]),
+        ("회의록을", "회의록이 없어요. 회의록을, 회의록.", ["회의록", "회의록을", "회의록"]),
+        ("서울에서는", "서울로 갑니다", ["서울"]),
+        ("부산으로?", "부산에서도", ["부산"]),
+        ("API를", "API가 APIs", ["API"]),
+        ("3분기에", "3분기 실적", ["3분기"]),
+        ("전문가", "전문적인 전문가가", ["전문가"]),
+        ("결과", "결은 다르다", []),
         ("api", "새 API를 씁니다", ["API"]),
         ("3분기", "3 분기 실적", ["3 분기"]),
         ("コーヒー", "このコーヒー、", ["コーヒー"]),
@@ -52,7 +59,9 @@ def test_what_a_query_finds(query, line, marked):
 
 
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(st.text("ab B1-.'é\u0301ß회의가\u1100\u1161\u11a8ーの\u200d\u02bc", max_size=20), st.data())
+@given(
+    st.text("ab B1-.'é\u0301ß회의가을\u1100\u1161\u11a8ーの\u200d\u02bc", max_size=20), st.data()
+)
 def test_the_index_misses_no_line_that_matches(line, data):
     query = Query(line[data.draw(st.slices(len(line)))])
     assert not query.matches(line) or set(query.keys) <= set(keys_of_line(line))

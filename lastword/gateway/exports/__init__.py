@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from datetime import UTC, tzinfo
 from enum import StrEnum
@@ -65,10 +64,11 @@ def media_type(format: ExportFormat) -> str:
 
 def content_disposition(export: Export, format: ExportFormat) -> str:
     """Names the file after the title, with an ASCII name for clients that lack RFC 6266."""
+    import regex  # Unlike re, it counts the vowel signs of Hindi or Thai as part of a word.
 
-    def file_name(flags: re.RegexFlag) -> str:
-        words = " ".join(re.findall(r"\w[\w-]*", export.title, flags))
+    def file_name(flags: int) -> str:
+        words = " ".join(regex.findall(r"\w[\w-]*", export.title, flags))
         return f"{words[:FILE_NAME_CHARS].strip() or 'meeting'}.{format}"
 
-    plain, full = file_name(re.ASCII), file_name(re.UNICODE)
+    plain, full = file_name(regex.ASCII), file_name(regex.UNICODE)
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(full)}"
