@@ -12,9 +12,11 @@ from psycopg.conninfo import make_conninfo
 from lastword.cli.stack import ALL_ROLES, Stack
 from lastword.schemas.settings import Settings
 from tests.api import Api
+from tests.s3_server import WEED, s3_server
 from tests.servers import running_servers
 
 WHISPER = "openai/whisper-base"
+SHARES_WITH = {"storage": "deployment"}  # One S3 server, which is slow to start.
 
 # Whatever else is set belongs to the developer's own installation, which tests must not reach.
 for name in [name for name in os.environ if name.startswith("LASTWORD_")]:
@@ -26,13 +28,20 @@ for name in [name for name in os.environ if name.startswith("LASTWORD_")]:
 def pytest_collection_modifyitems(items):
     """A folder's tests share installations and models, so they run in one process."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(SHARES_WITH.get(folder, folder)))
 
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     with running_servers(tmp_path_factory.mktemp("servers")) as servers:
         yield servers
+
+
+@pytest.fixture(scope="session")
+def s3_url(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3"), WEED) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -35,9 +35,10 @@ def _explain(error: Exception) -> str | None:
     """One line for an error that the user can put right. Any other is a bug, with a traceback."""
     from lastword.cli.settings_errors import settings_problems
     from lastword.processors.speech.models import ModelError
+    from lastword.schemas.codec import NewerSchema
     from lastword.storage.errors import Unavailable
 
-    if isinstance(error, Problem | ModelError | Unavailable):
+    if isinstance(error, Problem | ModelError | NewerSchema | Unavailable):
         return str(error)
     return " ".join(settings_problems(error)) or None
 

@@ -20,7 +20,7 @@ from lastword.processors.inbox import Inbox
 from lastword.processors.lanes import PATIENCE_S, Lanes, runs_alone
 from lastword.processors.progress import HandBack, Progress
 from lastword.pulse import Pulse
-from lastword.schemas.codec import Undecodable, decode
+from lastword.schemas.codec import NewerSchema, Undecodable, decode
 from lastword.schemas.commands import Command, MessageRejected
 from lastword.schemas.events import Event, JobFailed, now_ms
 from lastword.schemas.message import Message
@@ -97,6 +97,10 @@ class Worker:
             while (delivery := inbox.oldest(self._bus.prefix + topic)) is not None:
                 try:
                     command = decode(delivery.value(), Command)
+                except NewerSchema as error:
+                    log.error("stopping, to leave a command for another worker. %s", error)
+                    self._stop.set()
+                    return
                 except Undecodable:
                     progress = None
                 else:

@@ -20,10 +20,15 @@ T = TypeVar("T")
 
 REGISTRY = Path(__file__).with_name("registry.jsonl")
 _FRAME = struct.Struct(">BI")
+NEWER_IDS = 1000  # So many after the last known one are a later version's. Beyond them is garbage.
 
 
 class Undecodable(Exception):
     pass
+
+
+class NewerSchema(Exception):
+    """Not Undecodable, since the record must be left for a process that can read it."""
 
 
 @cache
@@ -53,8 +58,12 @@ def decode(data: bytes | None, expected: type[T]) -> T:
         magic, schema_id = _FRAME.unpack(stream.read(_FRAME.size))
         if magic:
             raise ValueError("not Confluent's framing")
+        if 0 < schema_id - max(registered()) <= NEWER_IDS:
+            raise NewerSchema(f"A newer Lastword wrote a record, with schema {schema_id}: upgrade.")
         fields = fastavro.schemaless_reader(stream, _parsed(schema_id))
         value: T = _reader(schema_id, expected).validate_python(fields)  # type: ignore[arg-type]
+    except NewerSchema:
+        raise
     except Exception as error:
         # The cause stays out of the message, since it would quote the bytes.
         raise Undecodable(f"not a known {expected.__name__} ({type(error).__name__})") from None

@@ -20,7 +20,7 @@ import faust
 from faust.types import EventT
 from faust.types import Message as Delivery
 
-from lastword.schemas.codec import decode, encode
+from lastword.schemas.codec import NewerSchema, decode, encode
 from lastword.schemas.commands import Alert, JobGivenUp, MessageRejected
 from lastword.schemas.events import Event, Tick, now_ms
 from lastword.schemas.message import Message
@@ -113,6 +113,8 @@ class MeetingAgent:
             if meeting and delivery.offset <= meeting.log_offset:
                 return []
             meeting, messages = decide(meeting, event, self._policy)
+        except NewerSchema:
+            raise
         except Exception as error:  # One bad event must not stop every meeting on its partition.
             log.exception("rejected the event at %s:%s", delivery.partition, delivery.offset)
             rejected = MessageRejected(
