@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 
-from lastword.gateway.auth import current_caller
+from lastword.gateway.auth import Bearer, current_caller, is_for_metrics
 from lastword.schemas.topics import Group
 from lastword.storage import meetings, outbox
 from lastword.storage.credentials import Caller, Kind
@@ -50,6 +50,11 @@ async def _administrator(caller: Calling) -> str:
     return caller.person
 
 
+async def _scraper(request: Request, bearer: Bearer) -> None:
+    if not (bearer and is_for_metrics(request, bearer.credentials)):
+        await _administrator(await current_caller(request, bearer))
+
+
 async def _in_person(caller: Calling) -> str:
     """Or whoever stole an API token could get a way in that outlasts its revocation."""
     if caller.kind is Kind.TOKEN:
@@ -59,6 +64,7 @@ async def _in_person(caller: Calling) -> str:
 
 User = Annotated[str, Depends(_user)]
 Admin = Annotated[str, Depends(_administrator)]
+Scraper = Annotated[None, Depends(_scraper)]
 InPerson = Annotated[str, Depends(_in_person)]
 
 

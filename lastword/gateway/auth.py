@@ -14,16 +14,15 @@ from lastword.storage import participants
 from lastword.storage.credentials import Caller, Credentials, Kind
 from lastword.storage.people import ADMINISTRATOR
 
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
-async def current_caller(
-    request: Request,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> Caller:
+
+async def current_caller(request: Request, bearer: Bearer) -> Caller:
     """With their role in the path's meeting, so that a request costs one query at most."""
     kind = Kind.TOKEN if bearer else Kind.SESSION
     secret = bearer.credentials if bearer else Cookie.SESSION.read(request)
     if not secret:
-        raise unknown()
+        raise _unknown()
     if kind is Kind.SESSION:
         await origins.refuse_foreign(request)
     return await run_in_threadpool(_identify, request, kind, secret)
@@ -33,11 +32,16 @@ def is_installations(request: Request, token: str) -> bool:
     return hmac.compare_digest(token.encode(), request.app.state.token.encode())
 
 
+def is_for_metrics(request: Request, token: str) -> bool:
+    wanted = request.app.state.services.settings.metrics_token
+    return bool(wanted) and hmac.compare_digest(token.encode(), wanted.get_secret_value().encode())
+
+
 def credentials(connection: HTTPConnection) -> Credentials:
     return Credentials(connection.app.state.token)
 
 
-def unknown() -> HTTPException:
+def _unknown() -> HTTPException:
     return HTTPException(401, "A valid token is needed.", {"WWW-Authenticate": "Bearer"})
 
 
@@ -47,7 +51,7 @@ def _identify(request: Request, kind: Kind, secret: str) -> Caller:
         meeting_id = ""
     database = request.app.state.services.database
     if kind is Kind.TOKEN and is_installations(request, secret):
-        if not meeting_id:  # So /metrics answers while PostgreSQL is away.
+        if not meeting_id:  # So it works while PostgreSQL is away.
             return Caller(ADMINISTRATOR, None, None, None)
         with database.statements() as db:
             role = participants.role_of(db, meeting_id, ADMINISTRATOR)
@@ -55,5 +59,5 @@ def _identify(request: Request, kind: Kind, secret: str) -> Caller:
     with database.statements() as db:
         caller = credentials(request).holder(db, kind, secret, meeting_id)
     if caller is None:
-        raise unknown()
+        raise _unknown()
     return caller

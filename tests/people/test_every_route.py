@@ -45,6 +45,7 @@ def strangers(stack, cast):
         "a wrong token": bearing(stack, "guess"),
         "a revoked token": revoked,
         "an old cookie": old_cookie,
+        "Prometheus": bearing(stack, stack.settings.metrics_token.get_secret_value()),
     }
 
 
@@ -165,15 +166,19 @@ def test_a_meetings_route_refuses_all_but_its_role(stack, cast, strangers, scene
 
     answer = scene.call(cast[needed])
     assert answer.is_success, answer.text
+    assert answer.headers["cross-origin-resource-policy"] == "same-origin"
 
 
 @needing(Needs.ADMINISTRATOR)
 def test_the_administrators_route_refuses_everyone_else(stack, cast, strangers, scene):
-    scene.assert_refused({401: strangers, 403: cast})
+    refused, admitted = dict(strangers), [stack.api]
+    if scene.route == "GET /metrics":
+        admitted.append(refused.pop("Prometheus"))
+    scene.assert_refused({401: refused, 403: cast})
 
-    answer = scene.call(stack.api)
-    assert answer.is_success, answer.text
-    scene.assert_tells_nothing(answer)
+    for answer in map(scene.call, admitted):
+        assert answer.is_success, answer.text
+        scene.assert_tells_nothing(answer)
 
 
 @needing(Needs.SIGNING_IN)

@@ -7,16 +7,18 @@ from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
+from pydantic import SecretStr
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from lastword.gateway import tickets
-from lastword.gateway.server import create_app
+from lastword.gateway.server import create_app, serve
 from lastword.storage import services
 from lastword.storage.database import Connection
 from tests.api import Meeting
 from tests.browser.seeding import connect, seed
 from tests.people.routes import CHUNK
 from tests.people.team import (
+    PUBLIC_URL,
     Browser,
     bearing,
     invite,
@@ -159,6 +161,12 @@ def test_signing_out_ends_this_session_or_all_of_them(stack, guest):
 
     second.post("/api/sign-out", json={"everywhere": True})
     assert [it.is_signed_in for it in (second, third, token)] == [False, False, True]
+
+
+@pytest.mark.parametrize("reached", [{"public_url": PUBLIC_URL}, {"host": "0.0.0.0"}])
+def test_a_gateway_that_others_can_reach_does_not_start_with_a_short_token(stack, reached):
+    with pytest.raises(SystemExit, match="LASTWORD_TOKEN"):
+        serve(stack.settings.model_copy(update=reached | {"token": SecretStr("changeme")}))
 
 
 def test_changing_the_installations_token_ends_only_the_administrators_ways_in(stack, guest):

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 
-from lastword.gateway.access import Admin, Backend
+from lastword.gateway.access import Backend, Scraper
 from lastword.gateway.metrics import readings
 from lastword.gateway.metrics.catalogue import BOUNDS_S, Metric
 from lastword.schemas.vocabulary import Service
@@ -28,7 +28,7 @@ router = APIRouter(tags=["health"])
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(request: Request, services: Backend, _: Admin) -> Response:
+def metrics(request: Request, services: Backend, _: Scraper) -> Response:
     """Metrics in Prometheus's text format."""
     with ThreadPoolExecutor() as threads:  # So that two outages do not add up to a timeout.
         answers = {service: threads.submit(read, services) for service, read in READERS.items()}
