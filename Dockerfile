@@ -9,7 +9,8 @@ ENV UV_TORCH_BACKEND=cpu
 
 # PyTorch's usual wheels bring CUDA's libraries, so only the driver has to come from the host.
 FROM base AS cuda
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# Some clusters, such as Google's, mount it here.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 
 FROM ${VARIANT} AS build
 ENV UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy VIRTUAL_ENV=/opt/lastword

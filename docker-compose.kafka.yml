@@ -23,6 +23,7 @@ x-lastword: &lastword
     AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:?put it in .env}
     AWS_DEFAULT_REGION: us-east-1
     LASTWORD_PYANNOTEAI_VIA_GATEWAY: "true" # Nobody outside can reach this S3 server.
+  extra_hosts: ["host.docker.internal:host-gateway"] # For a model that the host serves.
   read_only: true
   tmpfs: [/tmp]
   volumes: [models:/cache]
@@ -169,6 +170,8 @@ services:
   s3:
     <<: *server
     image: chrislusf/seaweedfs:4.18
+    # It never syncs a write from S3, even under its own fsync rule. So the file system is told to.
+    entrypoint: [sh, -c, 'chattr -R +S /data; exec /entrypoint.sh "$$@"', sh]
     command:
       - server
       - -dir=/data
@@ -180,8 +183,6 @@ services:
       - -s3.port.iceberg=0
       - -master.peers=none
       - -master.telemetry=false
-      # Deleted audio stays in a volume's file until that is compacted, by default at 30% garbage.
-      - -master.garbageThreshold=0.000001
       - -master.volumeSizeLimitMB=128
       - -master.volumePreallocate=false
       - -volume.max=0
@@ -189,6 +190,9 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: lastword
       AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:?put it in .env}
+      # Deleted audio stays in a volume's file until that is compacted, by default at 30% garbage.
+      WEED_MASTER_MAINTENANCE_SCRIPTS: volume.vacuum -garbageThreshold=0.000001
+      WEED_MASTER_MAINTENANCE_SLEEP_MINUTES: 1 # The least: a fraction is read as 0.
     volumes: [audio:/data]
 
   ollama:

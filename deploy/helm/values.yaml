@@ -8,8 +8,8 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Each of its keys becomes a variable in every role. It needs LASTWORD_TOKEN and
-# LASTWORD_DATABASE_URL, and is the place for every other password and key.
+# Each of its keys becomes a variable in every role. It needs LASTWORD_TOKEN, of 16 characters or
+# more, and LASTWORD_DATABASE_URL, and is the place for every other password and key.
 existingSecret: ""
 
 # An existing account, for S3 through workload identity.
@@ -77,7 +77,8 @@ gpu:
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
-# With neither a claim nor a class, each new pod downloads its models again.
+# With neither a claim nor a class, each new pod downloads and converts its models again. User 10001
+# must be able to write to it, which Kubernetes does not arrange for most shared file systems.
 modelCache:
   existingClaim: ""
   storageClassName: "" # One that offers ReadWriteMany, and file locks.

@@ -6,7 +6,7 @@ from lastword import audio
 from lastword.processors.progress import Progress
 from lastword.schemas.commands import AssembleAudio
 from lastword.schemas.events import AudioAssembled
-from lastword.storage import intake
+from lastword.storage import intake, meetings
 from lastword.storage.chunks import Chunk
 from lastword.storage.errors import TooLate
 from lastword.storage.objects import Missing
@@ -15,11 +15,9 @@ from lastword.storage.submissions import assembled_key
 
 
 def assemble(services: Services, job: AssembleAudio, progress: Progress) -> AudioAssembled:
-    """It never asks PostgreSQL whether the meeting is still there, and need not.
-
-    The file is begun before the chunks are listed. A deletion before that leaves no chunks, and
-    one after it takes the unfinished file too.
-    """
+    """A repeat of the command can come when the work is done, and find chunks that are kept."""
+    with services.database.transaction() as db:
+        meetings.require_audio(db, job.meeting_id)
     writer = services.store.writer(assembled_key(job.meeting_id))
 
     def write(data: bytes) -> None:
@@ -31,7 +29,10 @@ def assemble(services: Services, job: AssembleAudio, progress: Progress) -> Audi
         if not found:
             raise Missing
         offsets_ms = audio.assemble((_run(services, found, run) for run in range(job.runs)), write)
-        writer.commit()
+        # Under the meeting's lock, so the file cannot appear after a deletion.
+        with services.database.transaction() as db:
+            meetings.require_audio(db, job.meeting_id)
+            writer.commit()
     except Missing:
         raise TooLate("The audio has been deleted.") from None
     finally:

@@ -72,7 +72,7 @@ class Diarizer:
         turns: list[Turn] = []
         if has_work:
             if isinstance(job, SubmitDiarization):
-                pyannoteai.submit(self._services, job.meeting_id, job.job)
+                pyannoteai.submit(self._services, job.meeting_id, job.job, progress)
                 return DiarizationSubmitted(meeting_id=job.meeting_id, submission=job.job)
             offsets_ms, turns = self._turns(job, hint, progress)
 

@@ -2,18 +2,22 @@
 
 import io
 import math
+import time
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
+from lastword.processors.progress import Progress
 from lastword.processors.proxies import may_use_proxy
 from lastword.processors.speakers.turns import Turn, make_turns
 from lastword.schemas.settings import Settings
 from lastword.storage import meetings, submissions
+from lastword.storage.errors import Unavailable
 from lastword.storage.services import Services
 
 TIMEOUT_S = 30
+RETRY_S = 1
 MAX_FILE_BYTES = 1024**3
 
 _REFUSALS = {
@@ -43,7 +47,7 @@ def check(settings: Settings) -> str | None:
     return None
 
 
-def submit(services: Services, meeting_id: str, job: str) -> None:
+def submit(services: Services, meeting_id: str, job: str, progress: Progress) -> None:
     """Each submission is paid for, so one that is on record is not repeated.
 
     The service has no idempotency key: if its answer is lost before that, it is asked again.
@@ -61,8 +65,14 @@ def submit(services: Services, meeting_id: str, job: str) -> None:
         "exclusive": True,
     } | ({"numSpeakers": meeting.speakers_hint} if meeting.speakers_hint else {})
     remote_id = _call(settings, "POST", "/diarize", request)["jobId"]
-    with services.database.transaction() as db:
-        submissions.accept(db, ticket, remote_id)
+    while True:  # The worker's own wait would run the whole job again.
+        try:
+            with services.database.transaction() as db:
+                submissions.accept(db, ticket, remote_id)
+            return
+        except Unavailable as outage:
+            progress(outage.service)
+            time.sleep(RETRY_S)
 
 
 def collect(services: Services, meeting_id: str, job: str) -> list[Turn]:

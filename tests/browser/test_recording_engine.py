@@ -18,6 +18,7 @@ from tests.waiting import eventually
 BLANK = "/healthz"
 LOAD = """async (id) => {
   window.engine = await import("/static/test/recording/index.js");
+  engine.belongTo("local");
   window.recorder = new engine.Recorder(id);
 }"""
 NO_SOCKETS = """() => {

@@ -1,10 +1,12 @@
 """Captions from the Soniox stand-in, as a page's watch socket gets them."""
 
+import threading
+
 import pytest
 
 from lastword.processors.captions import soniox, streaming
 from lastword.schemas.settings import Settings
-from lastword.storage import live, meetings
+from lastword.storage import holds, live, meetings
 from tests.captions.watching import watching
 from tests.captions.working import captioning
 from tests.recorder import record
@@ -35,16 +37,25 @@ def db(stack):
 
 
 @pytest.fixture
-def server(stack, db, monkeypatch):
+def unused_server(db, monkeypatch):
     monkeypatch.setattr("lastword.processors.captions.worker.IDLE_POLL_S", 0.05)
     monkeypatch.setattr(streaming, "TICK_S", 0.02)
     monkeypatch.setattr(streaming, "MAX_SPEED", 100)
     monkeypatch.setattr(streaming, "PIECE_MS", 500)
     monkeypatch.setattr(streaming, "RETRY_S", 0.05)
     with SonioxServer() as server:
-        given = Settings(**server.settings)
-        with captioning(stack, soniox_key=given.soniox_key, soniox_url=given.soniox_url):
-            yield server
+        yield server
+
+
+@pytest.fixture
+def server(stack, unused_server):
+    with worker_for(stack, unused_server):
+        yield unused_server
+
+
+def worker_for(stack, server):
+    given = Settings(**server.settings)
+    return captioning(stack, soniox_key=given.soniox_key, soniox_url=given.soniox_url)
 
 
 def chunks_of(*parts):
@@ -88,6 +99,42 @@ def test_two_drops_and_a_pause_leave_every_line_in_place_and_none_doubled(stack,
     assert [each.controls for each in server.streams] == [[], ["finalize", "end"]] * 2
     # What had become a line was not sent again.
     assert server.streams[1].length_ms < offset_ms - first_ms["Good morning all."] - 900
+
+
+def test_another_worker_takes_over_a_dead_ones_stream(stack, unused_server, db, monkeypatch):
+    chunks, starts_ms = chunks_of(0.5, "Good morning all.", 1.3, "The budget is ready today.", 1.5)
+    server, meeting = unused_server, stack.api.create()
+    with watching(meeting) as watcher:
+        with monkeypatch.context() as dying, worker_for(stack, server):
+            meeting.record(chunks[:4])
+            watcher.sees("budget")
+            gone = threading.Event()
+            dying.setattr(holds, "let_go", lambda *_: gone.set())
+            dying.setattr(holds, "renew", lambda *_: None)
+            assert gone.wait(60)
+        for seq in range(4, len(chunks)):
+            meeting.put(0, seq, chunks[seq]).raise_for_status()
+        db.execute("UPDATE caption_streams SET held_until = 'infinity'")
+        assert holds.take(db) is None
+        db.execute("UPDATE caption_streams SET held_until = now()")
+        with worker_for(stack, server):
+            watcher.sees("today.")
+    assert texts(watcher) == list(starts_ms)
+    shown_ms = [caption["start_ms"] for caption in watcher.captions]
+    assert shown_ms == pytest.approx(list(starts_ms.values()), abs=SLACK_MS)
+    assert [each.controls for each in server.streams] == [["end"], ["end"]], [(s.length_ms, s.controls) for s in server.streams]
+
+
+def test_audio_that_is_kept_loses_its_captions_and_is_sent_no_more(stack, server, db):
+    meeting = stack.api.create()
+    with watching(meeting) as watcher:
+        meeting.record(chunks_of("Good morning all.")[0])
+        watcher.sees("all")
+        meetings.trim(db, meeting.id)
+        watcher.until(lambda _: watcher.captions == [])
+        eventually(lambda: server.streams[0].closed)
+    with watching(meeting):
+        assert (db.execute("TABLE caption_streams").rowcount, len(server.streams)) == (0, 1)
 
 
 def test_provisional_words_show_at_once_and_a_window_takes_only_its_own(stack, server, db):

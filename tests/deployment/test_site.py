@@ -28,7 +28,7 @@ from tests.conftest import WHISPER
 from tests.deployment import compose
 from tests.deployment.site import BROKERS, PASSWORD, Site
 from tests.recorder import record
-from tests.s3_server import s3_server, use_test_account
+from tests.s3_server import use_test_account, wait_for_writes
 from tests.voices import say, silence
 from tests.waiting import eventually
 
@@ -36,7 +36,7 @@ PATIENCE_S = 180
 
 
 @pytest.fixture(scope="module")
-def site(servers, tmp_path_factory):
+def site(s3_url, servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     database, server_url = f"test_{uuid4().hex[:8]}", servers.settings.database_url
     with psycopg.connect(server_url.get_secret_value(), autocommit=True) as db:
@@ -47,10 +47,9 @@ def site(servers, tmp_path_factory):
         cleanup.callback(site.brokers.drain, [])
         cleanup.callback(site.roles.drain, [])
         with ThreadPoolExecutor() as threads:
-            s3_url = threads.submit(cleanup.enter_context, s3_server(tmp_path_factory.mktemp("s3")))
             list(threads.map(site.start_broker, BROKERS))
         site.overrides |= {
-            "LASTWORD_S3_ENDPOINT_URL": s3_url.result(),
+            "LASTWORD_S3_ENDPOINT_URL": s3_url,
             "LASTWORD_DATABASE_URL": make_conninfo(server_url.get_secret_value(), dbname=database),
             "LASTWORD_KAFKA_PARTITIONS": "3",
             "LASTWORD_WHISPER_MODEL": WHISPER,
@@ -62,6 +61,7 @@ def site(servers, tmp_path_factory):
         url = f"http://{LOOPBACK}:{site.ports['gateway']}"
         site.api = cleanup.enter_context(Api(Address(url, compose.SECRETS["LASTWORD_TOKEN"])))
         site.roles.wait_until(partial(answers, site, "gateway", "/readyz"), "gateway", PATIENCE_S)
+        wait_for_writes(s3_url)
         yield site
 
 

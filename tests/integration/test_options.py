@@ -16,11 +16,13 @@ from pydantic import SecretStr
 
 from lastword.cli.stack.ports import LOOPBACK, Ports
 from lastword.gateway.playback import PIECE_BYTES
-from lastword.processors import pyannoteai
-from lastword.schemas.commands import JobGivenUp
+from lastword.processors import audio_assemble, pyannoteai
+from lastword.schemas.commands import AssembleAudio, JobGivenUp
 from lastword.schemas.settings import Settings
 from lastword.schemas.topics import Topic
-from lastword.storage import submissions
+from lastword.schemas.vocabulary import Service
+from lastword.storage import meetings, submissions
+from lastword.storage.errors import TooLate, Unavailable
 from lastword.storage.services import connect
 from tests.api import audio_files, notices
 from tests.integration.saboteur import Saboteur, hum
@@ -68,6 +70,10 @@ def stack(install, receiver, service):
     with install(ROLES, **settings) as stack, Saboteur().working(stack.settings):
         stack.wait_until_listening()
         yield stack
+
+
+def ignore(*_):
+    pass
 
 
 def tone(hertz, seconds):
@@ -158,6 +164,25 @@ def test_the_meeting_says_until_when_and_only_the_chunks_are_left(stack, kept):
     folder = stack.settings.audio_dir / kept.id
     eventually(lambda: {path.name for path in folder.iterdir()} == {"0", "1"})
     assert scrape(stack.api)["oldest_audio_seconds"] == 0
+
+
+@pytest.mark.parametrize("late", ["before it starts", "while it runs"])
+def test_an_assembly_that_is_late_adds_no_copy_to_kept_audio(stack, late):
+    meeting = stack.api.create()
+    meeting.record(hum(3))
+    job = AssembleAudio(meeting_id=meeting.id, job="assemble-r1", attempt=0, runs=1)
+    with connect(stack.settings) as services:
+
+        def trim():
+            with services.database.transaction() as db:
+                meetings.trim(db, meeting.id)
+
+        if late == "before it starts":
+            trim()
+        with pytest.raises(TooLate):
+            audio_assemble.assemble(services, job, trim)
+    assert [path.name for path in (stack.settings.audio_dir / meeting.id).iterdir()] == ["0"]
+    meeting.do("DELETE")
 
 
 @pytest.mark.parametrize(("method", "path"), [("POST", "/confirm"), ("DELETE", "/audio")])
@@ -325,12 +350,28 @@ def test_at_the_timeout_the_address_is_dead_and_the_service_is_asked(stack, serv
     [(submission,)] = site.sql(query, meeting.id)
     assert job.download().status_code == 404
     with connect(stack.settings) as services:
-        pyannoteai.submit(services, meeting.id, submission)
+        pyannoteai.submit(services, meeting.id, submission, ignore)
         assert service.jobs[-1] is job, "a repeated command was paid for"
         with pytest.raises(pyannoteai.Refused, match="did not finish"):
             pyannoteai.collect(services, meeting.id, submission)
         job.succeed((0.5, 1.25, "SPEAKER_03"))
         assert pyannoteai.collect(services, meeting.id, submission) == [(500, 1250, 0)]
+    meeting.do("DELETE")
+
+
+def test_an_outage_just_after_a_submission_does_not_pay_for_another(stack, service, monkeypatch):
+    meeting, before, waits = stack.api.create(), len(service.jobs), []
+
+    def away(*_):
+        monkeypatch.undo()
+        raise Unavailable(Service.DATABASE, "PostgreSQL cannot be reached.")
+
+    monkeypatch.setattr(submissions, "accept", away)
+    with connect(stack.settings) as services:
+        services.store.put(submissions.assembled_key(meeting.id), b"OggS")
+        for _ in range(2):
+            pyannoteai.submit(services, meeting.id, "submit-r1", waits.append)
+    assert (len(service.jobs) - before, waits) == (1, [Service.DATABASE])
     meeting.do("DELETE")
 
 
@@ -348,7 +389,7 @@ def test_with_s3_the_service_gets_a_presigned_address(stack, service, tmp_path, 
         in_s3 = stack.settings.model_copy(update={"s3_bucket": "audio", "s3_endpoint_url": url})
         with connect(in_s3) as services:
             services.store.put(submissions.assembled_key(meeting.id), b"OggS")
-            pyannoteai.submit(services, meeting.id, "submit-r1")
+            pyannoteai.submit(services, meeting.id, "submit-r1", ignore)
         job = service.jobs[-1]
         assert (job.request["url"].startswith(url), job.download().content) == (True, b"OggS")
     assert parse_qs(urlsplit(job.request["url"]).query)["X-Amz-Expires"] == ["1800"]

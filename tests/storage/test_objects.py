@@ -10,7 +10,7 @@ import tracemalloc
 import uuid
 import wave
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 import av
@@ -26,7 +26,7 @@ from lastword.schemas.vocabulary import Service
 from lastword.storage.errors import Unavailable
 from lastword.storage.objects import Missing, open_store, s3
 from lastword.storage.objects.folder import MARK, FolderStore
-from tests.s3_server import WEED, s3_server, use_test_account
+from tests.s3_server import WEED, s3_server, use_test_account, wait_for_writes
 
 MIB = 1024**2
 CALLS = {
@@ -39,14 +39,21 @@ CALLS = {
     "delete": lambda store: store.delete("m/0/0"),
     "purge": lambda store: store.purge("m/"),
 }
+WRITES = {"put", "writer"}
 
 
 @pytest.fixture(scope="module")
-def s3_url(tmp_path_factory):
+def s3_url(s3_url):
     with pytest.MonkeyPatch.context() as monkeypatch:
         use_test_account(monkeypatch)
-        with s3_server(tmp_path_factory.mktemp("s3")) as url:
-            yield url
+        wait_for_writes(s3_url)
+    return s3_url
+
+
+@pytest.fixture(scope="module")
+def moto_url(s3_url, tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("moto")) if WEED else nullcontext(s3_url) as url:
+        yield url
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +88,12 @@ def bucket(s3_url):
     store = corner_of("versioned", s3_url)
     set_versioning(store, "Enabled")
     return store
+
+
+@pytest.fixture
+def moto_bucket(moto_url):
+    """For where SeaweedFS departs from S3: it has real folders, and a write makes its bucket."""
+    return corner_of("plain", moto_url)
 
 
 def set_versioning(store, status):
@@ -253,12 +266,28 @@ def test_keys_and_prefixes_cannot_reach_beyond_their_meeting(store):
             store.purge(prefix)
 
 
+@pytest.mark.parametrize("store", ["folder", "moto_bucket"], indirect=True)
+def test_a_folder_is_not_an_object(store):
+    store.put("m/0/0", b"audio")
+    for read in (store.get, store.open):
+        with pytest.raises(Missing):
+            read("m/0")
+    store.delete("m/0")
+    assert store.keys("") == ["m/0/0"]
+
+
+@pytest.mark.parametrize("store", ["folder", "moto_bucket"], indirect=True)
+def test_a_store_that_is_gone_takes_no_write(store):
+    take_away(store)
+    for name in WRITES:
+        assert unavailable(CALLS[name], store) == Service.OBJECT_STORE
+
+
 def test_a_store_that_is_gone_is_an_outage_and_not_an_empty_store(store):
     store.put("m/0/0", b"audio")
     writer = store.writer("m/upload")
     take_away(store)
-    makes_the_bucket = {"put", "writer"} if WEED and isinstance(store, s3.S3Store) else set()
-    for name in CALLS.keys() - makes_the_bucket:
+    for name in CALLS.keys() - WRITES:
         assert unavailable(CALLS[name], store) == Service.OBJECT_STORE
     assert unavailable(writer.commit) == Service.OBJECT_STORE
     writer.abort()
@@ -294,14 +323,6 @@ def test_an_unmounted_folder_is_an_outage_and_is_not_written_to(folder):
     for call in CALLS.values():
         assert unavailable(call, folder) == Service.OBJECT_STORE
     assert list(folder.root.iterdir()) == []
-
-
-def test_a_folder_is_not_an_object(folder):
-    folder.put("m/0/0", b"audio")
-    with pytest.raises(Missing):
-        folder.get("m/0")
-    folder.delete("m/0")
-    assert folder.keys("") == ["m/0/0"]
 
 
 def test_opening_the_store_does_not_create_its_folder(tmp_path):

@@ -66,4 +66,5 @@ def _session() -> Any:
 def _as_matrix(weight: NDArray[Any], length: int, stride: int) -> NDArray[np.float32]:
     """A convolution [out, in, 3] of so many steps, as a matrix [steps * in, fewer steps * out]."""
     reaches = (np.eye(length, k=1 - tap, dtype=np.float32)[:, ::stride] for tap in range(3))
-    return np.sum([np.kron(reach, weight[..., tap].T) for tap, reach in enumerate(reaches)], axis=0)
+    taps = [np.kron(reach, weight[..., tap].T) for tap, reach in enumerate(reaches)]
+    return np.asarray(np.sum(taps, axis=0))

@@ -26,7 +26,7 @@ class Tokens:
         self.space: int = english.encode(" ")[0]
         self.not_speech: tuple[int, ...] = english.non_speech_tokens
         self.languages: dict[str, int] = {
-            self._all.id_to_token(token).strip("<|>"): token
+            str(self._all.id_to_token(token)).strip("<|>"): token
             for token in range(self.start + 1, english.translate)
         }
 

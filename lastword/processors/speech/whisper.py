@@ -40,7 +40,7 @@ class Whisper(Recogniser):
             languages = [language] * len(phrases)
         else:  # Failing on a language that this model lacks would cost the whole meeting.
             languages = window.detect_languages(phrases, spoken)
-        drafts = []
+        drafts: list[Draft] = []
         for each in sorted(set(languages)):
             own = [phrase for phrase, its in zip(phrases, languages, strict=True) if its == each]
             drafts += window.respelt(window.best_drafts(own, each), each, vocabulary)

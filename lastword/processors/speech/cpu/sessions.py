@@ -1,6 +1,5 @@
 """Builds a model's graphs once, keeps them in the cache, and opens them."""
 
-import functools
 import hashlib
 import json
 import shutil
@@ -13,6 +12,7 @@ from filelock import FileLock
 
 from lastword.processors.speech.cpu import layers, memory, products
 from lastword.processors.speech.cpu.weights import Weights
+from lastword.processors.speech.graph import Graph
 
 
 class Sessions(NamedTuple):
@@ -48,9 +48,10 @@ def _build(model: Path, into: Path) -> Path:
     aligning = json.loads((model / "config.json").read_text())["alignment_heads"]
     shutil.rmtree(into, ignore_errors=True)
     into.mkdir()
-    decoder = functools.partial(layers.decoder, aligning=aligning)
-    builders = (layers.encoder, decoder)
-    for name, build in zip(Sessions._fields, builders, strict=True):
-        path = into / f"{name}.onnx"
-        onnx.save(build(weights).model, path, save_as_external_data=True, location=f"{name}.data")
+    _save(layers.encoder(weights), into / "encoder.onnx")
+    _save(layers.decoder(weights, aligning), into / "decoder.onnx")
     return into
+
+
+def _save(graph: Graph, path: Path) -> None:
+    onnx.save(graph.model, path, save_as_external_data=True, location=f"{path.stem}.data")
