@@ -122,7 +122,7 @@ def test_another_worker_takes_over_a_dead_ones_stream(stack, unused_server, db, 
     assert texts(watcher) == list(starts_ms)
     shown_ms = [caption["start_ms"] for caption in watcher.captions]
     assert shown_ms == pytest.approx(list(starts_ms.values()), abs=SLACK_MS)
-    assert [each.controls for each in server.streams] == [["end"], ["end"]], [(s.length_ms, s.controls) for s in server.streams]
+    assert [each.controls for each in server.streams] == [["end"], ["end"]]
 
 
 def test_audio_that_is_kept_loses_its_captions_and_is_sent_no_more(stack, server, db):

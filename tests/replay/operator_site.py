@@ -53,6 +53,7 @@ class Site:
         self.chat.behaviour = model
         meeting = self.ended()
         meeting.finished()
+        self.settle(meeting)
         self.chat.behaviour = "ok"
         return meeting
 

@@ -205,6 +205,7 @@ def test_minutes_that_were_given_up_are_written_when_asked_for(site):
     assert site.settle(meeting).failure == "minutes"
     assert "minutes-0 is sent again" in site.replay(*only, "--apply")
     assert meeting.until(lambda it: it["state"] == "awaiting_review")["minutes"]["summary"]
+    site.settle(meeting)
     assert "it has since been done" in site.replay(*only, "--apply")
 
 
