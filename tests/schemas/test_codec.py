@@ -28,7 +28,9 @@ def test_an_event_is_plain_avro_in_confluents_framing():
 
 
 @pytest.mark.parametrize(
-    "data", [None, b"", b"secret words", b"\0\0\0\xff\xff", encode(CHUNK)[:-3]]
+    "data",
+    [None, b"", b"secret words", b"\0\0\0\xff\xff", encode(CHUNK)[:-3]],
+    ids=["none", "empty", "text", "unknown schema", "cut short"],
 )
 def test_other_bytes_are_undecodable_and_never_quoted(data):
     with pytest.raises(Undecodable) as caught:
