@@ -12,6 +12,9 @@ from tests.waiting import eventually
 
 SENT = "Sent to speech.invalid for transcription: the audio and the vocabulary."
 AUDIO = "document.querySelector('audio')"
+# Chromium's `played` counts from 0 if the position is set before the file has loaded.
+NOTE_FIRST_SEEK = """document.addEventListener(
+    "seeking", ({ target }) => (window.soughtS ??= target.currentTime), true)"""
 
 
 @pytest.fixture
@@ -41,9 +44,10 @@ def test_a_line_and_a_sample_are_played_until_the_owner_deletes_the_audio(stack,
     expect(page.locator(".overview")).to_contain_text("and at most until")
     expect(page.locator(".overview")).to_contain_text(SENT)
 
+    page.evaluate(NOTE_FIRST_SEEK)
     page.locator(".line .play").nth(1).click()
     expect(page.locator(".line.sounding")).to_contain_text(third["text"])
-    assert page.evaluate(f"{AUDIO}.played.start(0)") * 1000 == pytest.approx(second["start_ms"])
+    assert page.evaluate("window.soughtS") * 1000 == pytest.approx(second["start_ms"])
 
     press(page, "Close the player")
     press(page, "Edit speakers")

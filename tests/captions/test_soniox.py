@@ -106,10 +106,10 @@ def test_another_worker_takes_over_a_dead_ones_stream(stack, unused_server, db, 
     server, meeting = unused_server, stack.api.create()
     with watching(meeting) as watcher:
         with monkeypatch.context() as dying, worker_for(stack, server):
-            meeting.record(chunks[:4])
-            watcher.sees("budget")
             gone = threading.Event()
             dying.setattr(holds, "let_go", lambda *_: gone.set())
+            meeting.record(chunks[:4])
+            watcher.sees("budget")
             dying.setattr(holds, "renew", lambda *_: None)
             assert gone.wait(60)
         for seq in range(4, len(chunks)):

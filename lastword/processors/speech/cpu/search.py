@@ -13,7 +13,9 @@ from lastword.processors.speech.tokens import Tokens
 
 MAX_BEAMS = 3  # More were no more accurate.
 MARGIN = 1.2  # A beam whose log chance is this far under the best one's is given up.
-FAVOUR = 1.5  # Added to the log chance of each favoured token.
+# Added to the log chance of a favoured series' first token, and of each later one. Whisper judges
+# whether a term was said, but knows less of how it is spelt.
+FAVOUR_TO_START, FAVOUR_TO_GO_ON = 1.5, 3.5
 REJOINED = 2  # Beams that end in this many equal tokens go on alike, so only the best is kept.
 
 
@@ -26,14 +28,14 @@ class _Beam:
     attention: tuple[Floats, ...] = ()
     score: float = 0
 
-    def next_in(self, series: Sequence[tuple[int, ...]]) -> list[int]:
-        """The tokens that would start one of the series, or go on with one."""
-        return [
-            token
+    def favours(self, series: Sequence[tuple[int, ...]]) -> dict[int, float]:
+        """For each token that would start one of the series, or go on with one."""
+        return {each[0]: FAVOUR_TO_START for each in series} | {
+            each[done]: FAVOUR_TO_GO_ON
             for each in series
-            for done, token in enumerate(each)
-            if not done or self.tokens[-done:] == each[:done]
-        ]
+            for done in range(1, len(each))
+            if self.tokens[-done:] == each[:done]
+        }
 
 
 class _Search:
@@ -51,7 +53,8 @@ class _Search:
             [[b.score] for b in self.beams], np.float32
         )
         for row, beam in enumerate(self.beams):
-            scores[row, beam.next_in(self._favoured)] += FAVOUR
+            for token, favour in beam.favours(self._favoured).items():
+                scores[row, token] += favour
         near = np.flatnonzero(scores >= scores.max() - MARGIN)
         best = near[np.argsort(-scores.flat[near], kind="stable")[: self._width]]
         options = [
