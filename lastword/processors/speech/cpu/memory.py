@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lastword.processors.speech.cpu.products import ZERO, weight_limit
+from lastword.processors.speech.cpu.products import ZERO, pairs_overflow
 from lastword.processors.speech.graph import Graph
 
 TYPES = (np.uint8, np.float32, np.int8, np.float32, np.float32)
@@ -30,14 +30,14 @@ class Memory(NamedTuple):
         mean_value = g.ReduceMean(values, [1])
         return cls(
             *_quantised(g, keys, 1, 127, ZERO),
-            *_quantised(g, g.Sub(values, mean_value), 1, weight_limit(), np.int8(0)),
+            *_quantised(g, g.Sub(values, mean_value), 1, _signed_limit(), np.int8(0)),
             mean_value,
         )
 
     def attend(self, g: Graph, queries: str, hears: str) -> tuple[str, str]:
         """What the queries [inputs, heads, tokens, width] hear, and each row's share in it."""
         queries = g.Mul(queries, self.key_scales)
-        queries, query_scales = _quantised(g, queries, 3, weight_limit(), np.int8(0))
+        queries, query_scales = _quantised(g, queries, 3, _signed_limit(), np.int8(0))
         # With the keys on the right, ONNX Runtime takes twice as long to rearrange them.
         scores = _flipped(g, _product(g, self.keys, _flipped(g, queries), ZERO))
         shares = g.Softmax(g.Add(g.Mul(scores, query_scales), hears))
@@ -45,6 +45,10 @@ class Memory(NamedTuple):
         share_scales = g.Div(g.ReduceMax(shares, [3]), 255.0)
         heard = _product(g, g.QuantizeLinear(g.Div(shares, share_scales), 1.0), self.values)
         return g.Add(g.Mul(g.Mul(heard, share_scales), self.value_scales), self.mean_value), shares
+
+
+def _signed_limit() -> int:
+    return 64 if pairs_overflow() else 127
 
 
 def _quantised(g: Graph, x: str, axis: int, limit: int, zero: Any) -> tuple[str, str]:

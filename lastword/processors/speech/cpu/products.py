@@ -14,13 +14,13 @@ ZERO = np.uint8(128)
 
 def whole(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
     """With one scale for all of `x`."""
-    integers, scales = _quantised(weight, weight_limit())
+    integers, scales = _quantised(weight, in_pairs=pairs_overflow())
     return str(graph.DynamicQuantizeMatMul(x, integers.T, scales, "", bias))
 
 
 def by_row(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
     """With a scale for each row of `x`, for where a few rows are far larger than the rest."""
-    integers, scales = _quantised(weight, weight_limit())
+    integers, scales = _quantised(weight, in_pairs=pairs_overflow())
     peaks = graph.Add(graph.ReduceMax(graph.Abs(x), [-1]), 1e-9)
     rows = graph.QuantizeLinear(graph.Div(x, peaks), 1 / 127, ZERO)
     product = graph.MatMulIntegerToFloat(rows, integers.T, 1 / 127, scales, ZERO)
@@ -30,25 +30,26 @@ def by_row(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
 def by_block(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
     """With a scale for each block of each row. As quick as the others only for a few rows."""
     outputs, inputs = weight.shape
-    integers, scales = _quantised(weight.reshape(outputs, -1, BLOCK), 127)
+    integers, scales = _quantised(weight.reshape(outputs, -1, BLOCK), in_pairs=False)
     shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
     unsigned = integers.view(np.uint8) ^ ZERO
     return str(graph.MatMulNBits(x, unsigned, scales, "", "", bias, accuracy_level=4, **shape))
 
 
 @functools.cache
-def weight_limit() -> int:
-    """The largest weight that this CPU multiplies rightly.
-
-    An x86 without VNNI adds pairs of products in 16 bits, where full weights would overflow.
-    """
+def pairs_overflow() -> bool:
+    """An x86 without VNNI adds neighbouring products in 16 bits, too few for two full weights."""
     graph, size = Graph(), 64
     x = graph.input("x", np.uint8, 2)
     graph.output(graph.MatMulInteger(x, np.full((size, size), 127, np.int8)))
     (product,) = graph.session().run(None, {x: np.full((size, size), 255, np.uint8)})
-    return 127 if (product == size * 127 * 255).all() else 64
+    return bool((product != size * 127 * 255).any())
 
 
-def _quantised(weight: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
-    scales = np.maximum(np.abs(weight).max(axis=-1) / limit, 1e-12)
+def _quantised(weight: Floats, *, in_pairs: bool) -> tuple[NDArray[np.int8], Floats]:
+    """With `in_pairs`, the sum of two neighbours also fits, which costs less than a whole bit."""
+    peaks = np.abs(weight).max(axis=-1)
+    if in_pairs:
+        peaks = np.maximum(peaks, np.abs(weight[..., ::2] + weight[..., 1::2]).max(axis=-1))
+    scales = np.maximum(peaks / 127, 1e-12)
     return np.rint(weight / scales[..., None]).astype(np.int8), scales

@@ -12,7 +12,7 @@ from lastword.processors.speech.engine import Input, Manner, Writing
 from lastword.processors.speech.tokens import Tokens
 
 MAX_BEAMS = 3  # More were no more accurate.
-MARGIN = 1.2  # A beam whose log chance is this far under the best one's is given up.
+MARGIN = 2  # A beam whose log chance is this far under the best one's is given up.
 # Added to the log chance of a favoured series' first token, and of each later one. Whisper judges
 # whether a term was said, but knows less of how it is spelt.
 FAVOUR_TO_START, FAVOUR_TO_GO_ON = 1.5, 3.5

@@ -34,7 +34,7 @@ def open_sessions(model: Path, cache: Path, threads: int) -> Sessions:
 def _built(model: Path, cache: Path) -> Path:
     file = (model / "model.bin").resolve()
     code = [Path(str(module.__file__)).read_text() for module in (layers, memory, products)]
-    identity = repr([file, file.stat().st_mtime_ns, products.weight_limit(), code])
+    identity = repr([file, file.stat().st_mtime_ns, products.pairs_overflow(), code])
     folder = cache / f"{model.name}-int8-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     if not folder.exists():
         with FileLock(f"{folder}.lock"):
