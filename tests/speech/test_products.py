@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from lastword.processors.speech.cpu.products import by_block, by_row, whole
+from lastword.processors.speech.cpu.products import by_block, by_row, turned, whole
 from lastword.processors.speech.graph import Graph
 
 
-@pytest.mark.parametrize("product", [whole, by_row, by_block])
+@pytest.mark.parametrize("product", [whole, by_row, turned, by_block])
 @pytest.mark.parametrize("rows", [1, 50])
 @pytest.mark.parametrize("signs", [(1, 1, 1, 1), (1, -1, 1, -1), (1, -1, -1, 1), (1, 0, 1, 0)])
 def test_the_largest_values_overflow_on_no_cpu(product, rows, signs):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lastword.processors.speech.cpu.memory import TYPES, Memory
-from lastword.processors.speech.cpu.products import Floats, by_block, by_row, whole
+from lastword.processors.speech.cpu.products import Floats, by_block, by_row, turned, whole
 from lastword.processors.speech.cpu.weights import Weights
 from lastword.processors.speech.graph import Graph
 
@@ -106,22 +106,23 @@ def decoder(weights: Weights, aligning: Sequence[Sequence[int]]) -> Graph:
         remembered = Memory(*(g.input(f"memory/{number}/{n}", t, 4) for n, t in enumerate(TYPES)))
         past = [g.input(f"past/{number}/{n}", np.float32, 4) for n in range(2)]
         own, cross = f"{layer}/self_attention", f"{layer}/attention"
-        parts = g.split(g.linear(g.norm(x, own), f"{own}/linear_0", by_block), 3)
+        parts = g.split(g.linear(g.norm(x, own), f"{own}/linear_0", by_row), 3)
         read, *past = g.MultiHeadAttention(
             *parts, "", "", reads, *past, num_heads=g.heads, outputs=3
         )
         pasts += past
-        x = g.Add(x, g.linear(read, f"{own}/linear_1", by_block))
+        x = g.Add(x, g.linear(read, f"{own}/linear_1", by_row))
 
-        queries = g.Mul(g.linear(g.norm(x, cross), f"{cross}/linear_0", by_block), scale)
+        queries = g.Mul(g.linear(g.norm(x, cross), f"{cross}/linear_0", by_row), scale)
         heard, shares = remembered.attend(g, g.by_head(queries), hears)
         heard = g.Reshape(g.Transpose(heard, perm=[0, 2, 1, 3]), [0, 0, -1])
-        x = g.Add(x, g.linear(heard, f"{cross}/linear_2", by_block))
+        x = g.Add(x, g.linear(heard, f"{cross}/linear_2", by_row))
         if heads := [head for its_layer, head in aligning if its_layer == number]:
             attention.append(g.Gather(shares, heads, axis=1))
 
-        x = g.feed_forward(x, layer, by_block, by_block)
+        x = g.feed_forward(x, layer, by_row, by_block)
     projection = weights["decoder/projection/weight"]
-    logits = by_block(g, g.norm(x, "decoder"), projection, np.zeros(len(projection), np.float32))
+    projection = projection - projection.mean(axis=0)  # It would move all logits alike.
+    logits = turned(g, g.norm(x, "decoder"), projection, np.zeros(len(projection), np.float32))
     g.output(g.LogSoftmax(logits), g.Concat(*attention, axis=1), *pasts)
     return g

@@ -36,15 +36,16 @@ class Memory(NamedTuple):
 
     def attend(self, g: Graph, queries: str, hears: str) -> tuple[str, str]:
         """What the queries [inputs, heads, tokens, width] hear, and each row's share in it."""
-        queries = g.Mul(queries, self.key_scales)
-        queries, query_scales = _quantised(g, queries, 3, _signed_limit(), np.int8(0))
+        queries = _flipped(g, g.Mul(queries, self.key_scales))
+        queries, query_scales = _quantised(g, queries, 2, _signed_limit(), np.int8(0))
         # With the keys on the right, ONNX Runtime takes twice as long to rearrange them.
-        scores = _flipped(g, _product(g, self.keys, _flipped(g, queries), ZERO))
-        shares = g.Softmax(g.Add(g.Mul(scores, query_scales), hears))
+        scores = g.MatMulIntegerToFloat(self.keys, queries, 1.0, query_scales, ZERO)
+        shares = g.Softmax(g.Add(_flipped(g, scores), hears))
         # The many shares that round to nothing hear the mean value, which is nearly their due.
         share_scales = g.Div(g.ReduceMax(shares, [3]), 255.0)
-        heard = _product(g, g.QuantizeLinear(g.Div(shares, share_scales), 1.0), self.values)
-        return g.Add(g.Mul(g.Mul(heard, share_scales), self.value_scales), self.mean_value), shares
+        whole_shares = g.QuantizeLinear(g.Div(shares, share_scales), 1.0)
+        heard = g.MatMulIntegerToFloat(whole_shares, self.values, 1.0, self.value_scales)
+        return g.Add(g.Mul(heard, share_scales), self.mean_value), shares
 
 
 def _signed_limit() -> int:
@@ -54,10 +55,6 @@ def _signed_limit() -> int:
 def _quantised(g: Graph, x: str, axis: int, limit: int, zero: Any) -> tuple[str, str]:
     scales = g.Add(g.Div(g.ReduceMax(g.Abs(x), [axis]), float(limit)), 1e-12)
     return g.QuantizeLinear(g.Div(x, scales), 1.0, zero), scales
-
-
-def _product(g: Graph, *operands: Any) -> Any:
-    return g.CastLike(g.MatMulInteger(*operands), 0.0)
 
 
 def _flipped(g: Graph, x: str) -> Any:

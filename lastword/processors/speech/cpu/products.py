@@ -1,4 +1,4 @@
-"""Three ways to multiply by a layer's weights in 8 bits, from the quickest to the most exact."""
+"""Ways to multiply by a layer's weights in 8 bits, from the quickest to the most exact."""
 
 import functools
 
@@ -27,8 +27,15 @@ def by_row(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
     return str(graph.Add(graph.Mul(product, peaks), bias))
 
 
+def turned(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
+    """By row, after a rotation that spreads a few large columns over all. For many outputs."""
+    inputs = weight.shape[1]
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(inputs, inputs))).Q.astype(np.float32)
+    return by_row(graph, graph.MatMul(x, turn), weight @ turn, bias)
+
+
 def by_block(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
-    """With a scale for each block of each row. As quick as the others only for a few rows."""
+    """With a scale for each block of each row. As quick as the others only for one row."""
     outputs, inputs = weight.shape
     integers, scales = _quantised(weight.reshape(outputs, -1, BLOCK), in_pairs=False)
     shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
