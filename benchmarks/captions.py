@@ -47,7 +47,7 @@ class Showing(NamedTuple):
     gb: float
 
 
-def rows(folder, length_s=55):
+def rows(folder, length_s=115):
     samples, reference = opening(folder, length_s)
     with running() as stack:
         stack.wait_until_ready()

@@ -6,15 +6,15 @@ import pytest
 
 from benchmarks.recordings import read_samples
 from lastword.processors.captions.model import caption_settings
-from lastword.processors.captions.quick import QuickNetwork
 from lastword.processors.captions.utterance import LONG_MS, ONSET_MS, hear
+from lastword.processors.speech.network import Network
 from lastword.schemas.settings import Settings
 from tests.voices import RATE, say, silence
 
 
 @pytest.fixture(scope="module")
 def network():
-    return QuickNetwork(caption_settings(Settings()))
+    return Network(caption_settings(Settings()))
 
 
 def words(hearing):
@@ -39,7 +39,7 @@ def test_a_pause_settles_what_came_before_it(network):
 
 def test_speech_with_no_pause_is_settled_with_no_word_lost_or_doubled(network):
     text = "we will move the big meeting to the small room on the second floor before the winter"
-    text += " comes and the office closes"
+    text += " comes and the office closes for the rest of the year"
     samples = say(text)
     first = hear(network, samples[: LONG_MS * RATE // 1000 + RATE // 2], "en", {})
     assert first.open_ms > LONG_MS // 2

@@ -10,7 +10,7 @@ from tests.voices import say, silence
 
 SENTENCES = (
     "We should finish the report before Friday.",
-    "Nobody has called the bank about the money for the new office.",
+    "Nobody has called the bank since we moved into the new office.",
     "The last thing we need is a new window.",
 )
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lastword.processors import clips
-from lastword.processors.captions.quick import INPUT_MS, QuickNetwork
 from lastword.processors.captions.utterance import Hearing, hear
+from lastword.processors.speech.network import Network
 from lastword.processors.speech.phrases import PAD_MS
 from lastword.storage import live
 from lastword.storage.database import Connection
@@ -14,13 +14,13 @@ from lastword.storage.errors import NotFound, Unavailable
 from lastword.storage.live import Caption, Turn, TurnResult
 from lastword.storage.services import Services
 
-MAX_AUDIO_MS = INPUT_MS - 1000  # Whisper drops a word that touches its input's end.
+MAX_AUDIO_MS = 9000
 
 
 @dataclass(frozen=True)
 class Captioner:
     services: Services
-    network: QuickNetwork
+    network: Network
     report: Callable[[str], None]
 
     def step(self, db: Connection) -> bool:

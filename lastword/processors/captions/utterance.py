@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lastword.audio.terms import Samples
-from lastword.processors.captions.quick import QuickNetwork
 from lastword.processors.speech.activity import FRAME_MS, VOICED, Activity, Span
 from lastword.processors.speech.drafts import make_drafts
 from lastword.processors.speech.languages import Evidence, choose_languages
-from lastword.processors.speech.network import Guess, Input
+from lastword.processors.speech.network import Guess, Input, Network
 from lastword.processors.speech.phrases import PAD_MS, Phrase, find_phrases
 
 PAUSE_MS = 500  # Ends an utterance.
-LONG_MS = 5000  # An utterance is ended here, pause or not: each chunk pays for all of it again.
+LONG_MS = 7000  # An utterance is ended here, pause or not: each chunk pays for all of it again.
 ONSET_MS = 600  # A word that began this recently may not look like speech yet.
 UNSURE_MS = 800  # The last word may be cut in half, so it is always heard again.
 EDGE_MS = 80  # How far from Whisper's start of a word its real start is looked for.
@@ -32,7 +31,7 @@ class Hearing:
 
 
 def hear(
-    network: QuickNetwork,
+    network: Network,
     samples: Samples,
     language: str | None,
     spoken: Mapping[str, int],
@@ -46,9 +45,10 @@ def hear(
     if not phrases:
         return Hearing(open_ms)
 
-    source = network.encode_briefly(np.concatenate([activity.samples(p.span) for p in phrases]))
+    source = network.encode(np.concatenate([activity.samples(p.span) for p in phrases]))
     language = language or _language(network, activity, source, spoken)
-    drafts = make_drafts(activity, phrases, language, network.decode_greedily(source, language))
+    (decoding,) = network.decode([source], language, timed=False, beams=1, after=cut_off or "")
+    drafts = make_drafts(activity, phrases, language, decoding)
     words = [guess for draft in drafts if not draft.repeats for guess in draft.guesses]
     if cut_off and words and _letters(words[0].text) == _letters(cut_off.split()[-1]):
         del words[0]
@@ -82,7 +82,7 @@ def _between_words_ms(activity: Activity, words: Sequence[Guess]) -> int:
 
 
 def _language(
-    network: QuickNetwork, activity: Activity, source: Input, spoken: Mapping[str, int]
+    network: Network, activity: Activity, source: Input, spoken: Mapping[str, int]
 ) -> str:
     if not network.multilingual:
         return "en"

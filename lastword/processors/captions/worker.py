@@ -42,7 +42,6 @@ def run(settings: Settings) -> None:
 def _step_aside() -> None:
     """Before any thread starts or NumPy loads, since these settings are only inherited."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    os.environ.setdefault("CT2_CPU_ALLOCATOR_CACHE_MB", "30")  # Its inputs are short.
     os.setpriority(os.PRIO_PROCESS, 0, LOWEST_PRIORITY)
     # Linux can share the CPU between sessions first, and `lastword up` gives each role its own.
     if os.getsid(0) == os.getpid():
@@ -90,11 +89,11 @@ class CaptionWorker:
             return Streams(self._services, stop, self._report_once)
         if time.monotonic() >= self._load_at_s:
             from lastword.processors.captions.captioner import Captioner
-            from lastword.processors.captions.quick import QuickNetwork
             from lastword.processors.speech.models import ModelError
+            from lastword.processors.speech.network import Network
 
             try:
-                network = QuickNetwork(caption_settings(settings))
+                network = Network(caption_settings(settings))
                 return Captioner(self._services, network, self._report_once)
             except ModelError as error:
                 self._load_at_s = time.monotonic() + LOAD_RETRY_S

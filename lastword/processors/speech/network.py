@@ -75,14 +75,17 @@ class Network:
         timed: bool,
         beams: int = BEAMS,
         hints: Sequence[str] = (),
+        after: str = "",
         progress: Callable[[], None] = lambda: None,
     ) -> list[Decoding]:
         """Decode by beam search. With `timed`, Whisper writes timestamps between sentences.
 
         It is told that the `hints` were just said: as many of the first as it has room for.
+        Or it is told that it goes on `after` some text, in mid-sentence.
         """
         favoured = tuple(tuple(self.tokens.of_text(f" {hint}")) for hint in hints)
-        manner = Manner(self.tokens.opening(language), self._context(hints), timed, beams, favoured)
+        context = self._context(hints, after)
+        manner = Manner(self.tokens.opening(language), context, timed, beams, favoured)
         return [
             Decoding(self.guesses(writing, language), writing.finished, writing.no_speech)
             for writing in self.engine.write(inputs, manner, progress)
@@ -101,7 +104,9 @@ class Network:
             first = end
         return guesses
 
-    def _context(self, hints: Sequence[str]) -> tuple[int, ...]:
+    def _context(self, hints: Sequence[str], after: str) -> tuple[int, ...]:
+        if after:
+            return (self.tokens.earlier, *self.tokens.of_text(f" {after}")[-MAX_HINT_TOKENS:])
         if not hints:
             return ()
         text = self.tokens.of_text(f" {', '.join(hints)}")[:MAX_HINT_TOKENS]
