@@ -1,13 +1,18 @@
 """A Word document."""
 
+import functools
 import io
 import unicodedata
 from collections import Counter
+from copy import copy
+from typing import cast
 
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
+from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
+from docx.oxml.text.run import CT_R
 from docx.shared import Inches, Pt, RGBColor
 
 from lastword.gateway.exports.outline import minutes, name, notes, one_line, timeline, unheard
@@ -27,15 +32,18 @@ Run = tuple[str, str | None]  # Text, and the id of its style.
 
 def as_docx(export: Export) -> bytes:
     document = _blank(export)
-    # python-docx looks through the whole body to append, and through all styles to find one.
-    end = document.add_paragraph()
+    # python-docx searches the body and the schema for each thing that it adds. Copying is quicker.
+    end = document.add_paragraph()._p
+    blank_run = functools.cache(_blank_run)
 
     def add(style: str | None, *runs: Run) -> None:
-        paragraph = end.insert_paragraph_before()
-        paragraph._p.style = style
+        end.addprevious(paragraph := copy(end))
+        if style:
+            paragraph.style = style
         for text, run_style in runs:
             if text:
-                paragraph.add_run(unicodedata.normalize("NFC", text))._r.style = run_style
+                paragraph.append(run := copy(blank_run(run_style)))
+                run[-1].text = unicodedata.normalize("NFC", text)
 
     add("Title", (one_line(export.title), None))
     for note in notes(export):
@@ -52,9 +60,16 @@ def as_docx(export: Export) -> bytes:
         lambda gap: ("", unheard(gap), "Emphasis"),
     ):
         add(None, (f"{start}  ", "Time"), (speaker and f"{speaker}: ", "Strong"), (text, style))
-    document.element.body.remove(end._p)
+    document.element.body.remove(end)
     document.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def _blank_run(style: str | None) -> CT_R:
+    run = cast(CT_R, OxmlElement("w:r"))
+    run.style = style
+    run.add_t(" ")  # The space marks it as one whose spaces are kept.
+    return run
 
 
 def _blank(export: Export) -> Document:
