@@ -113,8 +113,8 @@ class Bus:
                 "enable.auto.commit": False,
                 "auto.offset.reset": "earliest",
                 "session.timeout.ms": 6000,  # The least that a broker allows by default.
-                "heartbeat.interval.ms": 1500,
-                "fetch.wait.max.ms": 2000,  # A message ends the wait, so this costs no latency.
+                "heartbeat.interval.ms": 2000,
+                "fetch.wait.max.ms": 4000,  # A message ends the wait, so this costs no latency.
                 "queued.max.messages.kbytes": 4096,
                 **overrides,
             }
