@@ -41,7 +41,7 @@ devices.getUserMedia = async (wanted) => {{
 @pytest.fixture
 def record(stack, open_page):
     """Presses Record. Each run hears the same sentence, with a cue after "Friday"."""
-    cue = np.sin(2 * np.pi * CUE_HZ * np.arange(RATE // 10) / RATE) / 2
+    cue = np.sin(2 * np.pi * CUE_HZ * np.arange(RATE // 2) / RATE) / 2
     before, after = say("The budget was approved on Friday"), say("and the offer to every customer")
 
     def record(**options):
@@ -57,7 +57,12 @@ def record(stack, open_page):
 
 def press_in_mid_sentence(page, name):
     expect(button(page, "Pause")).to_be_enabled()
-    button(page, name).evaluate("(button) => cue.then(() => button.click())")
+    button(page, name).evaluate(
+        """async (button) => {
+          await Promise.race([cue, new Promise((_, fail) => setTimeout(fail, 60_000, "no cue"))]);
+          button.click();
+        }"""
+    )
 
 
 def assert_heard(meeting, page, times):

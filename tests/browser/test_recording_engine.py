@@ -149,7 +149,7 @@ def test_shared_sound_is_mixed_in_and_mp4_will_do(open_page, meeting):
           const picks = [() => new MediaStream(), () => (source.start(), tab.stream)];
           navigator.mediaDevices.getDisplayMedia = async () => picks.shift()();
         }""",
-        np.concatenate([silence(3), say("We meet again on Friday.", 1)]).tolist(),
+        np.concatenate([silence(3), say("We meet again on Friday.", 1), silence(1)]).tolist(),
     )
     page.evaluate("void (MediaRecorder.isTypeSupported = (type) => type === 'audio/mp4')")
     start = "recorder.start({shareSound: true})"

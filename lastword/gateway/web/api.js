@@ -7,7 +7,7 @@ import { isKey, t } from "./words/index.js";
 
 const PATIENCE_MS = 30_000;
 
-export const session = { signedOut: false };
+export const session = { signedOut: false, signIns: 0 };
 
 /** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 export function call(method, path, body) {
@@ -18,14 +18,14 @@ export function call(method, path, body) {
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   // A link that is refused says nothing of the session.
-  return path.startsWith("/sign-in") ? answer : answer.catch(noticeSignOut);
+  return path.startsWith("/sign-in") ? answer : answer.catch(signOutNotice());
 }
 
 /** An answer that is not JSON. @param {string} url @returns {Promise<string>} */
 export function download(url) {
   return rawAnswerTo(url, { signal: AbortSignal.timeout(PATIENCE_MS) })
     .then(({ status, text }) => (status === 200 ? text : bodyOf(status, text)))
-    .catch(noticeSignOut);
+    .catch(signOutNotice());
 }
 
 /**
@@ -43,16 +43,20 @@ export function send(path, file, onProgress, signal) {
     signal.onabort = () => request.abort();
     request.send(file);
   });
-  return ended.then(() => bodyOf(request.status, request.responseText)).catch(noticeSignOut);
+  return ended.then(() => bodyOf(request.status, request.responseText)).catch(signOutNotice());
 }
 
-/** @param {unknown} error @returns {never} */
-function noticeSignOut(error) {
-  if (error instanceof Refused && error.status === 401) {
-    session.signedOut = true;
-    redraw();
-  }
-  throw error;
+/** For a call that starts now. Its refusal says nothing of a sign-in that came after it. */
+function signOutNotice() {
+  const { signIns } = session;
+  /** @param {unknown} error @returns {never} */
+  return (error) => {
+    if (error instanceof Refused && error.status === 401 && signIns === session.signIns) {
+      session.signedOut = true;
+      redraw();
+    }
+    throw error;
+  };
 }
 
 /** What went wrong in the page's language, then in the server's words. @param {unknown} error */

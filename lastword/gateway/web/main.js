@@ -52,6 +52,7 @@ function arrive() {
 /** Perhaps as someone else. The page is not loaded again, since it may be recording. */
 function onSignedIn() {
   session.signedOut = false;
+  session.signIns += 1;
   open?.close();
   open = null;
   forgetInstallation();
