@@ -12,6 +12,7 @@ from pathlib import Path
 
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
+from benchmarks.accuracy import DEFAULT_MODEL
 from benchmarks.recognisers import (
     BATCHED,
     WINDOW_MS,
@@ -48,7 +49,7 @@ def side_by_side(whisper, samples):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recording", type=Path)
-    parser.add_argument("--model", default="openai/whisper-base")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     args = parser.parse_args()
 
     settings = Settings(whisper_model=args.model, whisper_device="cuda")

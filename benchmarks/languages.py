@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.accuracy import DEFAULT_MODEL
 from benchmarks.recognisers import WINDOW_MS, with_lastword
 from benchmarks.recordings import read_samples
 from benchmarks.scoring import read_reference
@@ -61,7 +62,7 @@ def main():
     parser.add_argument("korean", type=Path)
     args = parser.parse_args()
 
-    whisper = Whisper(Settings(whisper_model="openai/whisper-base"))
+    whisper = Whisper(Settings(whisper_model=DEFAULT_MODEL))
     english, korean, chance = turns_of(args.english), turns_of(args.korean), random.Random(1)
     results = defaultdict(list)
     for share in KOREAN_SHARES:

@@ -114,7 +114,6 @@ def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(
         for scheme, width in (("dark", 320), ("light", 1280)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
-            page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
             faults = page.evaluate(SERIOUS)
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 faults.append("wider than the screen")
